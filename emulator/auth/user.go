@@ -1,0 +1,114 @@
+package auth
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// User describes an account by what the guard cares about.
+type User struct {
+	UID       string    // generated if empty
+	Created   time.Time // if zero, the record has no creation time
+	Anonymous bool
+	Paid      bool // has the custom claim paid: true
+	Disabled  bool
+}
+
+func (u User) account() account {
+	a := newAccount(u.UID)
+	a.CreatedAt, a.Disabled, a.Claims = 0, u.Disabled, "{}"
+	if !u.Created.IsZero() {
+		a.CreatedAt = u.Created.UnixMilli()
+	}
+	if u.Paid {
+		a.Claims = `{"paid":true}`
+	}
+	return a
+}
+
+func (u User) idToken(project string, a account) string {
+	provider := customProvider
+	if u.Anonymous {
+		provider = anonymousProvider
+	}
+	return newSession(a.UID, provider).idToken(project, a)
+}
+
+// Put creates or replaces u and returns an ID token for it, good for an hour.
+// Tokens issued earlier for the same UID stay valid.
+func (s *Server) Put(u User) (idToken string) {
+	a := u.account()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts[a.UID] = a
+	return u.idToken(s.project, a)
+}
+
+// Delete removes the user, if there is one.
+func (s *Server) Delete(uid string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.accounts, uid)
+}
+
+// SignUp is [Server.Put] for the emulator at host ("127.0.0.1:9099"), which may
+// be Google's. An existing UID is updated, and keeps its email and password.
+func SignUp(ctx context.Context, host, project string, u User) (idToken string, err error) {
+	a := u.account()
+	accounts := "http://" + host + toolkitPath + "/projects/" + url.PathEscape(project) + "/accounts"
+
+	err = post(ctx, accounts, edit{UID: a.UID})
+	if err == nil || errors.Is(err, errDuplicateUID) {
+		err = post(ctx, accounts+":update", edit{
+			UID:         a.UID,
+			Claims:      a.Claims,
+			DisableUser: &a.Disabled,
+			CreatedAt:   &a.CreatedAt,
+		})
+	}
+	if err != nil {
+		return "", fmt.Errorf("sign up at the Auth emulator on %s: %w", host, err)
+	}
+	// No sign-in call gives a token for a disabled user, or an anonymous one for
+	// a chosen UID. An emulator's tokens are unsigned, so this one is made here.
+	return u.idToken(project, a), nil
+}
+
+// edit is a change as Google's emulator wants it, with the time quoted.
+type edit struct {
+	UID         string `json:"localId"`
+	Claims      string `json:"customAttributes,omitempty"`
+	DisableUser *bool  `json:"disableUser,omitempty"`
+	CreatedAt   *int64 `json:"createdAt,string,omitempty"`
+}
+
+func post(ctx context.Context, address string, body edit) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(must(json.Marshal(body))))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", owner)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusOK {
+		return nil
+	}
+	var failure errorResponse
+	if json.NewDecoder(resp.Body).Decode(&failure) != nil {
+		return errors.New(resp.Status)
+	}
+	if failure.Error.Message == errDuplicateUID.Error() {
+		return errDuplicateUID
+	}
+	return fmt.Errorf("%s: %s", resp.Status, failure.Error.Message)
+}

@@ -1,0 +1,78 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	bytesPerToken = 4
+	runesPerPiece = 32
+
+	finishStop      = "STOP"
+	finishMaxTokens = "MAX_TOKENS"
+)
+
+// completion is what the model produced, before a protocol encodes it.
+type completion struct {
+	text, finish, model string
+	usage               Usage
+	hideUsage           bool
+	blocked             bool // the prompt was refused, so there is no text
+}
+
+// complete applies the script's reply and the call's output cap to the plausible text.
+func complete(call Call, text string, reply Reply) completion {
+	c := completion{
+		finish:    cmp.Or(reply.Finish, finishStop),
+		model:     cmp.Or(reply.Model, call.Model),
+		hideUsage: reply.NoUsage,
+		blocked:   reply.BlockPrompt,
+	}
+	switch {
+	case c.blocked:
+	case reply.Text != nil:
+		c.text = *reply.Text
+	case c.finish == finishStop:
+		c.text = text
+	case c.finish == finishMaxTokens:
+		c.text = cut(text, len(text)/2)
+	}
+	if limit := call.MaxOutputTokens; limit > 0 && tokens(len(c.text)) > limit {
+		c.text, c.finish = cut(c.text, limit*bytesPerToken), finishMaxTokens
+	}
+	c.usage = *cmp.Or(reply.Usage, &Usage{
+		Input:  tokens(len(call.Instructions) + len(call.Input) + len(call.Schema)),
+		Output: tokens(len(c.text)),
+	})
+	return c
+}
+
+// pieces splits the text for a stream. There are at least two, so that a stream
+// can pause or break off before its end; the last may be empty.
+func (c completion) pieces() []string {
+	var pieces []string
+	for runes := range slices.Chunk([]rune(c.text), runesPerPiece) {
+		pieces = append(pieces, string(runes))
+	}
+	for len(pieces) < 2 {
+		pieces = append(pieces, "")
+	}
+	return pieces
+}
+
+func tokens(bytes int) int {
+	return (bytes + bytesPerToken - 1) / bytesPerToken
+}
+
+// cut returns the whole characters in the first n bytes of s.
+func cut(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}

@@ -1,0 +1,214 @@
+// Package model is a stand-in for a language model's API. It speaks the
+// provider's wire protocol, so the real client runs against it, and builds a
+// plausible, deterministic answer from the input and the requested schema.
+// Tests script it to be slow, to misbehave and to fail as a provider does.
+//
+// It knows no English: its explanations say that they are placeholders. It
+// counts a token for every four bytes, and checks no API key.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const maxRequestBytes = 20 << 20
+
+// Call is one well-formed request.
+type Call struct {
+	At              time.Time
+	Model           string
+	Instructions    string
+	Input           string
+	Schema          json.RawMessage // nil when prose is wanted
+	MaxOutputTokens int             // 0 means no cap
+	Stream          bool
+	Body            []byte // the raw request
+
+	// Billed is what a real provider would have charged for. It is filled in as
+	// soon as the script returns, before any wait that the Reply asks for.
+	Billed Usage
+}
+
+// Usage counts tokens. Output does not include Thinking.
+type Usage struct {
+	Input, Output, Thinking int
+}
+
+// protocol is one provider's wire format.
+type protocol interface {
+	// parse reads a request, leaving At, Body and Billed to the caller.
+	parse(r *http.Request, body []byte) (Call, error)
+	// failure words one of the provider's errors.
+	failure(status int, f fault) []byte
+	// whole encodes a completion that is not streamed.
+	whole(c completion) []byte
+	// events encodes a stream as the data of its server-sent events. The first
+	// holds the first piece and, unless the prompt was blocked, is not the last.
+	events(c completion) [][]byte
+}
+
+// Server is the stand-in. It is safe for concurrent use.
+type Server struct {
+	mu        sync.Mutex
+	script    func(Call) Reply
+	count     int
+	recording bool
+	calls     []*Call
+}
+
+// New returns a stand-in that gives the plausible answer to every call.
+func New() *Server { return &Server{} }
+
+// Script has f decide the reply to each later call; nil restores the plausible
+// answer. f is called concurrently, and may call the Server's methods.
+func (s *Server) Script(f func(Call) Reply) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = f
+}
+
+// Record keeps every later call for [Server.Calls]. Without it, a long-running
+// stand-in does not grow.
+func (s *Server) Record() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recording = true
+}
+
+// Calls returns the calls since [Server.Record], in order of arrival.
+func (s *Server) Calls() []Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls := make([]Call, len(s.calls))
+	for i, c := range s.calls {
+		calls[i] = *c
+	}
+	return calls
+}
+
+// Count returns how many calls have arrived, recorded or not.
+func (s *Server) Count() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.count
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodPost && geminiPath.MatchString(r.URL.Path) {
+		s.serve(w, r, gemini{})
+		return
+	}
+	http.Error(w, fmt.Sprintf("Hadome's stand-in model has no %s %s", r.Method, r.URL.Path), http.StatusNotFound)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
+	call, text, err := read(w, r, p)
+	if err != nil {
+		send(w, http.StatusBadRequest, p.failure(http.StatusBadRequest, fault{kind: badRequest, cause: err}))
+		return
+	}
+
+	var reply Reply
+	if script := s.arrive(&call); script != nil {
+		reply = script(call)
+	}
+	c := complete(call, text, reply)
+	if reply.billed() {
+		s.mu.Lock()
+		call.Billed = c.usage
+		s.mu.Unlock()
+	}
+
+	if !sleep(r.Context(), reply.Delay) || !await(r.Context(), reply.Until) {
+		return
+	}
+	maps.Copy(w.Header(), reply.Header.Clone())
+	switch {
+	case reply.Reset:
+		panic(http.ErrAbortHandler) // how a handler asks net/http to drop the connection
+	case reply.Status != 0 && reply.Body == "" && reply.fault.kind != 0:
+		send(w, reply.Status, p.failure(reply.Status, reply.fault))
+	case reply.Status != 0:
+		send(w, reply.Status, []byte(reply.Body))
+	case call.Stream:
+		stream(r.Context(), w, p.events(c), reply)
+	default:
+		send(w, http.StatusOK, p.whole(c))
+	}
+}
+
+// read returns the call in r and its plausible answer.
+func read(w http.ResponseWriter, r *http.Request, p protocol) (call Call, text string, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if err != nil {
+		return Call{}, "", err
+	}
+	if call, err = p.parse(r, body); err != nil {
+		return Call{}, "", err
+	}
+	call.At, call.Body = time.Now(), body
+	text, err = answer(call)
+	return call, text, err
+}
+
+// arrive counts and records call, and returns the script in force.
+func (s *Server) arrive(call *Call) func(Call) Reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.count++
+	if s.recording {
+		s.calls = append(s.calls, call)
+	}
+	return s.script
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	if w.Header().Get("Content-Type") == "" {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only when the caller has left
+}
+
+func stream(ctx context.Context, w http.ResponseWriter, events [][]byte, reply Reply) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for i, data := range events {
+		fmt.Fprintf(w, "data: %s\r\n\r\n", data)
+		if http.NewResponseController(w).Flush() != nil {
+			return
+		}
+		if i == 0 && (!await(ctx, reply.BetweenPieces) || reply.CutStream) {
+			return
+		}
+	}
+}
+
+// sleep waits for d, and reports whether the caller is still there.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// await waits for signal, if there is one, and reports whether the caller is still there.
+func await(ctx context.Context, signal <-chan struct{}) bool {
+	if signal == nil {
+		return true
+	}
+	select {
+	case <-signal:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
