@@ -1,0 +1,147 @@
+package firestore
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
+)
+
+// documentName is the pseudo-field that stands for a document's name.
+const documentName = "__name__"
+
+func (s *store) query(_ context.Context, req *pb.RunQueryRequest) ([]*pb.RunQueryResponse, error) {
+	q := req.GetStructuredQuery()
+	collection, err := collectionOf(req)
+	if err != nil {
+		return nil, err
+	}
+	where, err := parseFilter(q.GetWhere())
+	if err != nil {
+		return nil, err
+	}
+	selected, err := parseSelection(q.GetSelect())
+	if err != nil {
+		return nil, err
+	}
+	limit := q.GetLimit()
+	if limit.GetValue() < 0 {
+		return nil, invalid("the limit %d is negative", limit.GetValue())
+	}
+
+	s.mu.Lock()
+	docs, now := slices.Collect(maps.Values(s.collections[collection])), s.tick()
+	s.mu.Unlock()
+
+	docs = slices.DeleteFunc(docs, where.excludes)
+	slices.SortFunc(docs, where.order)
+	if limit != nil {
+		docs = docs[:min(len(docs), int(limit.GetValue()))]
+	}
+	if len(docs) == 0 {
+		return []*pb.RunQueryResponse{{ReadTime: now}}, nil
+	}
+	replies := make([]*pb.RunQueryResponse, len(docs))
+	for i, doc := range docs {
+		replies[i] = &pb.RunQueryResponse{Document: selected.of(doc), ReadTime: now}
+	}
+	return replies, nil
+}
+
+// collectionOf returns the full name of the one collection that req scans.
+func collectionOf(req *pb.RunQueryRequest) (string, error) {
+	q := req.GetStructuredQuery()
+	if err := cmp.Or(only(req, "parent", "structured_query"), only(q, "from", "where", "select", "limit")); err != nil {
+		return "", err
+	}
+	if len(q.GetFrom()) != 1 {
+		return "", unimplemented("a query on %d collections", len(q.GetFrom()))
+	}
+	from := q.GetFrom()[0]
+	err := cmp.Or(only(from, "collection_id"), checkParent(req.GetParent()), checkID(from.GetCollectionId()))
+	return req.GetParent() + "/" + from.GetCollectionId(), err
+}
+
+// operators lists, for each operator, the results of compare that satisfy it.
+var operators = map[pb.StructuredQuery_FieldFilter_Operator][]int{
+	pb.StructuredQuery_FieldFilter_LESS_THAN:             {-1},
+	pb.StructuredQuery_FieldFilter_LESS_THAN_OR_EQUAL:    {-1, 0},
+	pb.StructuredQuery_FieldFilter_EQUAL:                 {0},
+	pb.StructuredQuery_FieldFilter_GREATER_THAN_OR_EQUAL: {0, 1},
+	pb.StructuredQuery_FieldFilter_GREATER_THAN:          {1},
+}
+
+// A filter compares one field with a value. The zero filter excludes nothing.
+type filter struct {
+	path    fieldPath
+	value   *pb.Value
+	accepts []int
+}
+
+func parseFilter(where *pb.StructuredQuery_Filter) (filter, error) {
+	if err := only(where, "field_filter"); err != nil || where == nil {
+		return filter{}, err
+	}
+	f := where.GetFieldFilter()
+	switch {
+	case operators[f.GetOp()] == nil:
+		return filter{}, unimplemented("the operator %v", f.GetOp())
+	case f.GetField().GetFieldPath() == documentName:
+		return filter{}, unimplemented("a filter on the document's name")
+	case kindOf(f.GetValue()) == unordered || isNaN(f.GetValue()):
+		return filter{}, unimplemented("a comparison with %v", f.GetValue())
+	}
+	path, err := parseFieldPath(f.GetField().GetFieldPath())
+	return filter{path, f.GetValue(), operators[f.GetOp()]}, cmp.Or(err, normalize(f.GetValue()))
+}
+
+func (f filter) excludes(doc *pb.Document) bool {
+	if f.path == nil {
+		return false
+	}
+	v := f.path.get(doc.GetFields())
+	return kindOf(v) != kindOf(f.value) || isNaN(v) || !slices.Contains(f.accepts, compare(v, f.value))
+}
+
+// order is Firestore's implicit one: by the filtered field, then by name.
+func (f filter) order(a, b *pb.Document) int {
+	byName := cmp.Compare(a.GetName(), b.GetName())
+	if f.path == nil {
+		return byName
+	}
+	return cmp.Or(compare(f.path.get(a.GetFields()), f.path.get(b.GetFields())), byName)
+}
+
+// A selection is the fields that a query returns.
+type selection struct {
+	all   bool
+	paths []fieldPath
+}
+
+func parseSelection(projection *pb.StructuredQuery_Projection) (selection, error) {
+	s := selection{all: len(projection.GetFields()) == 0}
+	for _, field := range projection.GetFields() {
+		if field.GetFieldPath() == documentName {
+			continue
+		}
+		path, err := parseFieldPath(field.GetFieldPath())
+		if err != nil {
+			return selection{}, err
+		}
+		s.paths = append(s.paths, path)
+	}
+	return s, nil
+}
+
+func (s selection) of(doc *pb.Document) *pb.Document {
+	if s.all {
+		return doc
+	}
+	kept := fields{}
+	for _, path := range s.paths {
+		path.set(kept, path.get(doc.GetFields()))
+	}
+	return &pb.Document{Name: doc.GetName(), Fields: kept, CreateTime: doc.GetCreateTime(), UpdateTime: doc.GetUpdateTime()}
+}
