@@ -78,12 +78,12 @@ func (f fixture) decode(resp *http.Response, err error) (r response) {
 }
 
 func (f fixture) post(path, body string) response {
-	return f.decode(http.Post("http://"+f.host+toolkit+path+"?key=any", "application/json", strings.NewReader(body))) //nolint:bodyclose // decode closes it
+	return f.decode(http.Post("http://"+f.host+toolkit+path+"?key=any", "application/json", strings.NewReader(body)))
 }
 
 func (f fixture) refresh(token string) response {
 	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {token}}
-	return f.decode(http.PostForm("http://"+f.host+"/securetoken.googleapis.com/v1/token", form)) //nolint:bodyclose // decode closes it
+	return f.decode(http.PostForm("http://"+f.host+"/securetoken.googleapis.com/v1/token", form))
 }
 
 func TestAdminSDKSeesTheUserThatWasPut(t *testing.T) {
@@ -118,7 +118,8 @@ func TestAdminSDKSeesTheUserThatWasPut(t *testing.T) {
 			_, err = f.sdk.VerifyIDToken(t.Context(), first)
 			assert.True(t, admin.IsUserNotFound(err), err)
 
-			assert.NotEqual(t, f.verify(put(f, auth.User{})).UID, f.verify(put(f, auth.User{})).UID)
+			one, another := put(f, auth.User{}), put(f, auth.User{})
+			assert.NotEqual(t, f.verify(one).UID, f.verify(another).UID)
 		})
 	}
 }
