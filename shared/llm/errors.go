@@ -1,0 +1,50 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Kind sorts failures by what they cost and what to do next.
+type Kind int
+
+// Every kind but MaybeBilled is certain to have cost nothing.
+const (
+	// MaybeBilled is a timeout, a reset, a gateway's error or a broken stream.
+	// It is the zero value, so that doubt is always paid for.
+	MaybeBilled Kind = iota
+	// NotBilled was never sent, or was rejected by the provider before any output.
+	NotBilled
+	// Saturated was not sent, because its turn would have come too late.
+	Saturated
+	// RateLimited met the provider's per-minute limit or daily quota.
+	RateLimited
+	// Unfunded met an empty balance or a spending cap.
+	Unfunded
+)
+
+func (k Kind) String() string {
+	return [...]string{"may have been billed", "not billed", "saturated", "rate limited", "unfunded"}[k]
+}
+
+// Error is a failure whose cost is known.
+type Error struct {
+	Kind Kind
+	// RetryAfter is how long the provider will go on failing; zero if unknown.
+	RetryAfter time.Duration
+	Err        error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%v (%v)", e.Err, e.Kind) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Classify returns the Error in err's chain, or else one that may have been
+// billed.
+func Classify(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	return &Error{Kind: MaybeBilled, Err: err}
+}

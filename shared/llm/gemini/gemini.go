@@ -1,0 +1,111 @@
+// Package gemini is the llm.Provider for Google's Gemini models, by API key or
+// through Vertex AI.
+package gemini
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"google.golang.org/genai"
+
+	"github.com/hadome/hadome/shared/llm"
+	"github.com/hadome/hadome/shared/llm/internal/attempt"
+)
+
+// Config says which model to call, and as whom.
+type Config struct {
+	Model string
+	// APIKey selects the Gemini API. Without it, Project and Location select
+	// Vertex AI, with the application's default credentials.
+	APIKey            string
+	Project, Location string
+	// BaseURL replaces Google's endpoint.
+	BaseURL string
+	// Thinking is a thinking level such as "minimal"; empty leaves it to the model.
+	Thinking string
+}
+
+// Provider calls one Gemini model.
+type Provider struct {
+	models   *genai.Models
+	model    string
+	thinking genai.ThinkingLevel
+}
+
+// New builds a Provider. It sends no request.
+func New(ctx context.Context, cfg Config) (*Provider, error) {
+	cc := &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: cfg.APIKey}
+	if cfg.APIKey == "" {
+		cc = &genai.ClientConfig{Backend: genai.BackendVertexAI, Project: cfg.Project, Location: cfg.Location}
+	}
+	// RetryOptions stays nil: even an empty one means five attempts.
+	cc.HTTPOptions.BaseURL = cfg.BaseURL
+	client, err := genai.NewClient(ctx, cc)
+	if err != nil {
+		return nil, fmt.Errorf("gemini: %w", err)
+	}
+	return &Provider{
+		models:   client.Models,
+		model:    cfg.Model,
+		thinking: genai.ThinkingLevel(strings.ToUpper(cfg.Thinking)),
+	}, nil
+}
+
+// Generate implements llm.Provider.
+func (p *Provider) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	if req.OnText != nil {
+		return attempt.Run(ctx, req, p.stream)
+	}
+	return attempt.Run(ctx, req, p.unary)
+}
+
+func (p *Provider) unary(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	resp, err := p.models.GenerateContent(ctx, p.model, genai.Text(req.Input), p.config(req))
+	if err != nil {
+		return llm.Reply{}, classify(err)
+	}
+	var r reading
+	r.add(resp)
+	return r.reply(), nil
+}
+
+func (p *Provider) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	var r reading
+	for chunk, err := range p.models.GenerateContentStream(ctx, p.model, genai.Text(req.Input), p.config(req)) {
+		switch {
+		case err != nil && r.started:
+			return llm.Reply{}, fmt.Errorf("gemini: the stream broke: %w", classify(err).Err)
+		case err != nil:
+			return llm.Reply{}, classify(err)
+		}
+		if piece := r.add(chunk); piece != "" {
+			req.OnText(piece)
+		}
+	}
+	if !r.finished {
+		return llm.Reply{}, errors.New("gemini: the stream ended without a finish reason")
+	}
+	return r.reply(), nil
+}
+
+func (p *Provider) config(req llm.Request) *genai.GenerateContentConfig {
+	cfg := &genai.GenerateContentConfig{
+		MaxOutputTokens: int32(min(req.MaxOutputTokens, math.MaxInt32)),
+		// Left on, one call re-sends billed requests without limit.
+		AutomaticContinuation: new(false),
+	}
+	if req.Instructions != "" {
+		cfg.SystemInstruction = &genai.Content{Parts: []*genai.Part{{Text: req.Instructions}}}
+	}
+	if req.Schema != nil {
+		cfg.ResponseMIMEType = "application/json"
+		cfg.ResponseJsonSchema = req.Schema
+	}
+	if p.thinking != "" {
+		cfg.ThinkingConfig = &genai.ThinkingConfig{ThinkingLevel: p.thinking}
+	}
+	return cfg
+}

@@ -1,0 +1,107 @@
+// Package llm is what Hadome knows of a language model: one request, one
+// reply, and whether a failure may have been billed.
+//
+// Wrappers are Providers too. From the outside in, a deployed chain is
+// failover, then paced, then [Uninterrupted], then gemini or openai.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Provider asks a model, once. It never retries, since a second attempt is a
+// second bill.
+type Provider interface {
+	// Generate returns a Reply whenever the model ran to an end, useful or not.
+	// An error may have been billed unless it is an [*Error] that says otherwise.
+	Generate(ctx context.Context, req Request) (Reply, error)
+}
+
+// ProviderFunc makes a Provider of a function.
+type ProviderFunc func(context.Context, Request) (Reply, error)
+
+// Generate calls f.
+func (f ProviderFunc) Generate(ctx context.Context, req Request) (Reply, error) { return f(ctx, req) }
+
+// Request is one question to a model.
+type Request struct {
+	// Instructions are the application's words, and Input is the user's. They
+	// travel apart, so that the model can tell which is which.
+	Instructions string
+	Input        string
+	// Schema is the JSON Schema of the answer; nil asks for prose.
+	Schema json.RawMessage
+	// MaxOutputTokens bounds the answer, thinking included. It must be positive.
+	MaxOutputTokens int
+	// OnText, if set, asks for a stream and is given each piece as it arrives.
+	OnText func(piece string)
+}
+
+// framingTokens covers the role markers and other tokens that a provider adds
+// around the text.
+const framingTokens = 512
+
+// MaxUsage is the most that the request can be billed for. It takes a token to
+// be at least a byte long, which holds for tokenizers that fall back to bytes.
+func (r Request) MaxUsage() Usage {
+	return Usage{
+		Input:  len(r.Instructions) + len(r.Input) + len(r.Schema) + framingTokens,
+		Output: r.MaxOutputTokens,
+	}
+}
+
+// Usage counts tokens. Thinking is output.
+type Usage struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+}
+
+// Total is input and output together.
+func (u Usage) Total() int { return u.Input + u.Output }
+
+// Finish is why the model stopped.
+type Finish int
+
+// The ways to stop.
+const (
+	// Abnormal is any end that the provider does not vouch for.
+	Abnormal Finish = iota
+	// Complete means that the model said all it had to say.
+	Complete
+	// OutputCap means that it reached MaxOutputTokens.
+	OutputCap
+	// Blocked means that a filter stopped the prompt or the answer.
+	Blocked
+)
+
+// Reply is what a model sent back.
+type Reply struct {
+	Text   string
+	Finish Finish
+	// Usage is nil when the provider gave no final figures.
+	Usage *Usage
+	// Model is the model that the provider says answered, if it says.
+	Model string
+	// Provider is the name of the link that was used, when there is a chain. It
+	// is set beside an error too.
+	Provider string
+}
+
+// Uninterrupted lets a request that has started run to its end or its deadline,
+// even if its context is cancelled. The provider bills it either way, and only
+// the end tells how much.
+func Uninterrupted(p Provider) Provider {
+	return ProviderFunc(func(ctx context.Context, req Request) (Reply, error) {
+		if err := ctx.Err(); err != nil {
+			return Reply{}, &Error{Kind: NotBilled, Err: err}
+		}
+		detached := context.WithoutCancel(ctx)
+		if deadline, ok := ctx.Deadline(); ok {
+			var cancel context.CancelFunc
+			detached, cancel = context.WithDeadline(detached, deadline)
+			defer cancel()
+		}
+		return p.Generate(detached, req)
+	})
+}

@@ -1,0 +1,88 @@
+// Package money counts US dollars exactly, as whole nano-dollars, and turns
+// tokens into dollars.
+package money
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// USD is an amount in nano-dollars.
+type USD int64
+
+// Dollar is one US dollar.
+const Dollar USD = 1e9
+
+var decimal = regexp.MustCompile(`^(\d{0,9})(?:\.(\d{1,9}))?$`)
+
+// Parse reads a plain decimal number of dollars, such as "0.30". It never
+// rounds: more than nine places is an error.
+func Parse(s string) (USD, error) {
+	m := decimal.FindStringSubmatch(s)
+	if m == nil || s == "" {
+		return 0, fmt.Errorf("%q is not an amount of dollars: write a plain number such as 2 or 0.30", s)
+	}
+	n, err := strconv.ParseInt(m[1]+m[2]+strings.Repeat("0", 9-len(m[2])), 10, 64)
+	return USD(n), err
+}
+
+// Decimal is the exact amount in dollars, with no trailing zeros.
+func (u USD) Decimal() string {
+	if u < 0 {
+		return "-" + (-u).Decimal()
+	}
+	s := fmt.Sprintf("%d.%09d", u/Dollar, u%Dollar)
+	return strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
+}
+
+// Dollars is the amount as a float, for display and ratios only.
+func (u USD) Dollars() float64 { return float64(u) / float64(Dollar) }
+
+// String is the amount for people: cents from a dollar up, and below that
+// enough places that something never reads as nothing.
+func (u USD) String() string {
+	switch {
+	case u >= Dollar || u%(Dollar/100) == 0:
+		return fmt.Sprintf("$%.2f", u.Dollars())
+	case u >= Dollar/10_000:
+		return fmt.Sprintf("$%.4f", u.Dollars())
+	default:
+		return "$" + u.Decimal()
+	}
+}
+
+// MarshalJSON writes the amount as an exact number of dollars.
+func (u USD) MarshalJSON() ([]byte, error) { return []byte(u.Decimal()), nil }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (u *USD) UnmarshalJSON(data []byte) error { return u.UnmarshalText(data) }
+
+// UnmarshalText reads what Parse reads.
+func (u *USD) UnmarshalText(text []byte) (err error) {
+	*u, err = Parse(string(text))
+	return err
+}
+
+// MaxPrice is the highest price per million tokens at which Cost cannot
+// overflow.
+const MaxPrice = 100_000 * Dollar
+
+// Price is what a million tokens cost, going in and coming out.
+type Price struct {
+	Input  USD `json:"input"`
+	Output USD `json:"output"`
+}
+
+// Cost is the price of so many tokens, rounded up.
+func (p Price) Cost(input, output int) USD {
+	return perMillion(p.Input, input) + perMillion(p.Output, output)
+}
+
+func perMillion(price USD, tokens int) USD {
+	const million = 1_000_000
+	n := USD(min(max(tokens, 0), math.MaxInt32))
+	return n*(price/million) + (n*(price%million)+million-1)/million
+}

@@ -1,0 +1,197 @@
+package policy
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// source is a policy's text, and the line of each key in it.
+type source struct {
+	name  string
+	text  []byte
+	lines map[string]int
+}
+
+// remark is something said of one key, at the nearest line that the file has
+// for it.
+type remark struct {
+	file, key, text string
+	line            int
+}
+
+func (r *remark) Error() string {
+	return strings.Join(slices.DeleteFunc([]string{r.file, "line " + strconv.Itoa(r.line), r.key, r.text},
+		func(s string) bool { return s == "" }), ": ")
+}
+
+func (s source) remark(key, format string, args ...any) *remark {
+	at := key
+	for s.lines[at] == 0 && at != "" {
+		at = at[:max(strings.LastIndex(at, "."), 0)]
+	}
+	return &remark{file: s.name, key: key, text: fmt.Sprintf(format, args...), line: max(s.lines[at], 1)}
+}
+
+// checker holds a document to Policy's types and tags, before it is decoded. The
+// decoder alone would take 2.5 for 2, 010 for 8, and a key with no value for one
+// left out: each a cap other than the one that the owner meant.
+type checker struct {
+	source
+	mistakes []error
+	visited  int
+}
+
+const (
+	maxMistakes = 10
+	maxVisits   = 10_000 // aliases can make a short file endless
+)
+
+func (c *checker) fail(key, format string, args ...any) {
+	if len(c.mistakes) < maxMistakes {
+		c.mistakes = append(c.mistakes, c.remark(key, format, args...))
+	}
+}
+
+func (c *checker) err() error { return errors.Join(c.mistakes...) }
+
+func (c *checker) walk(key string, n *yaml.Node, t reflect.Type, tag reflect.StructTag) {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	_, readsText := reflect.New(t).Interface().(encoding.TextUnmarshaler)
+	switch {
+	case n.Tag == "!!null":
+		c.fail(key, "has no value: give one, or leave the key out")
+	case !readsText && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
+		c.mapping(key, n, t)
+	case t.Kind() == reflect.Slice:
+		if n.Kind != yaml.SequenceNode {
+			c.fail(key, "must be a list, such as [a, b]")
+			return
+		}
+		for _, item := range n.Content {
+			c.walk(key, item, t.Elem(), tag)
+		}
+	case n.Kind != yaml.ScalarNode:
+		c.fail(key, "must be a single value")
+	default:
+		if err := checkScalar(n, t, tag); err != nil {
+			c.fail(key, "%v", err)
+		}
+	}
+}
+
+func (c *checker) mapping(key string, n *yaml.Node, t reflect.Type) {
+	if n.Kind != yaml.MappingNode {
+		c.fail(key, "must be keys and values, with a space after each colon")
+		return
+	}
+	fields, names := map[string]reflect.StructField{}, []string(nil)
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if name := f.Tag.Get("yaml"); name != "" && name != "-" {
+				fields[name], names = f, append(names, name)
+			}
+		}
+	}
+	given := map[string]bool{}
+	for pair := range slices.Chunk(c.pairs(key, n), 2) {
+		name, child := pair[0].Value, join(key, pair[0].Value)
+		c.lines[child], given[name] = pair[0].Line, true
+		if t.Kind() == reflect.Map {
+			c.walk(child, pair[1], t.Elem(), "")
+		} else if f, ok := fields[name]; ok {
+			c.walk(child, pair[1], f.Type, f.Tag)
+		} else if plain := strconv.QuoteToASCII(name); plain != `"`+name+`"` {
+			c.fail(child, "unknown key %s, which holds a character that is not plain ASCII", plain)
+		} else {
+			c.fail(child, "unknown key: the keys here are %s", strings.Join(names, ", "))
+		}
+	}
+	for _, name := range names {
+		if fields[name].Tag.Get("required") != "" && !given[name] {
+			c.fail(join(key, name), "is required")
+		}
+	}
+}
+
+// pairs returns a mapping's keys and values, and after them those of its <<
+// merges, which its own take precedence over.
+func (c *checker) pairs(key string, n *yaml.Node) []*yaml.Node {
+	if c.visited += 1 + len(n.Content); c.visited > maxVisits {
+		c.fail(key, "the policy has too many keys, or aliases that repeat without end")
+		return nil
+	}
+	var pairs, merged []*yaml.Node
+	switch n.Kind {
+	case yaml.AliasNode:
+		return c.pairs(key, n.Alias)
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			merged = append(merged, c.pairs(key, item)...)
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(n.Content, 2) {
+			if pair[0].Tag == "!!merge" {
+				merged = append(merged, c.pairs(key, pair[1])...)
+			} else {
+				pairs = append(pairs, pair...)
+			}
+		}
+	}
+	return append(pairs, merged...)
+}
+
+func join(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }
+
+var wholeNumber = regexp.MustCompile(`^(0|[1-9][0-9]{0,8})$`)
+
+func checkScalar(n *yaml.Node, t reflect.Type, tag reflect.StructTag) error {
+	if u, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(n.Value))
+	}
+	switch {
+	case t == reflect.TypeFor[time.Duration]():
+		d, err := time.ParseDuration(n.Value)
+		if err != nil || d < 0 || n.Tag != "!!str" {
+			return fmt.Errorf("%q is not a length of time: write it with a unit, such as 30s, 5m or 24h", n.Value)
+		}
+		if d == 0 && tag.Get("min") != "0" {
+			return errors.New("must be longer than zero")
+		}
+		if most, err := time.ParseDuration(tag.Get("max")); err == nil && d > most {
+			return fmt.Errorf("must be at most %s", tag.Get("max"))
+		}
+	case t.Kind() == reflect.Int:
+		if !wholeNumber.MatchString(n.Value) || n.Tag != "!!int" {
+			return fmt.Errorf("%q is not a whole number from 0 to 999999999, in plain digits and without quotes", n.Value)
+		}
+		v, _ := strconv.Atoi(n.Value)
+		if least, err := strconv.Atoi(tag.Get("min")); err == nil && v < least {
+			return fmt.Errorf("must be at least %d", least)
+		}
+		if most, err := strconv.Atoi(tag.Get("max")); err == nil && v > most {
+			return fmt.Errorf("must be at most %d", most)
+		}
+	case tag.Get("oneof") != "":
+		if choices := strings.Fields(tag.Get("oneof")); !slices.Contains(choices, n.Value) {
+			return fmt.Errorf("%q is not one of %s", n.Value, strings.Join(choices, ", "))
+		}
+	case tag.Get("like") != "" && !regexp.MustCompile(tag.Get("like")).MatchString(n.Value):
+		// The value is not repeated: it may be a secret, pasted where its name belongs.
+		return fmt.Errorf("must be %s", tag.Get("is"))
+	}
+	return nil
+}

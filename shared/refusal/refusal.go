@@ -1,0 +1,85 @@
+// Package refusal is the vocabulary of "no": every reason for which a call
+// gets no answer, with its status on the wire and its message for people.
+package refusal
+
+import (
+	"net/http"
+	"time"
+)
+
+// Reason is the stable name that clients switch on.
+type Reason string
+
+// Refusals: the call was not admitted and consumed nothing.
+const (
+	InvalidInput    Reason = "invalid_input"
+	TooLong         Reason = "too_long"
+	Unauthenticated Reason = "unauthenticated"
+	AuthUnavailable Reason = "auth_unavailable"
+	Paused          Reason = "paused"
+	InProgress      Reason = "in_progress"
+	RequestIDReused Reason = "request_id_reused"
+	UserCap         Reason = "user_cap"
+	NewAccount      Reason = "new_account"
+	Burst           Reason = "burst"
+	GlobalCap       Reason = "global_cap"
+	Budget          Reason = "budget"
+	CannotCount     Reason = "cannot_count"
+	NotServed       Reason = "not_served"
+)
+
+// Failures: the call was admitted and then went wrong.
+const (
+	ProviderBusy     Reason = "provider_busy"
+	ProviderUnfunded Reason = "provider_unfunded"
+	ProviderFailed   Reason = "provider_failed"
+	Blocked          Reason = "blocked"
+	BadAnswer        Reason = "bad_answer"
+	Timeout          Reason = "timeout"
+	Internal         Reason = "internal"
+)
+
+// Status is a canonical error status with the HTTP code that carries it.
+type Status struct {
+	Name string
+	HTTP int
+}
+
+var (
+	invalidArgument    = Status{"INVALID_ARGUMENT", http.StatusBadRequest}
+	failedPrecondition = Status{"FAILED_PRECONDITION", http.StatusBadRequest}
+	unauthenticated    = Status{"UNAUTHENTICATED", http.StatusUnauthorized}
+	notFound           = Status{"NOT_FOUND", http.StatusNotFound}
+	aborted            = Status{"ABORTED", http.StatusConflict}
+	alreadyExists      = Status{"ALREADY_EXISTS", http.StatusConflict}
+	exhausted          = Status{"RESOURCE_EXHAUSTED", http.StatusTooManyRequests}
+	internal           = Status{"INTERNAL", http.StatusInternalServerError}
+	unavailable        = Status{"UNAVAILABLE", http.StatusServiceUnavailable}
+	deadlineExceeded   = Status{"DEADLINE_EXCEEDED", http.StatusGatewayTimeout}
+)
+
+// Status is how the reason travels.
+func (r Reason) Status() Status { return reasons[r].status }
+
+// Refusal is why a call got no answer. Only Reason is always set.
+type Refusal struct {
+	Reason Reason
+	// Cause narrows the message where one reason has many.
+	Cause Cause
+	// RetryAfter is how long until the rule that refused would not. Zero means
+	// that waiting cannot help.
+	RetryAfter time.Duration
+	// Limit is the cap or bound that was met; nil when there is none to show.
+	Limit *int
+	// Field is the input field at fault, and Actual its size.
+	Field  string
+	Actual int
+	// Hint fills the Cause's message: a position, or the values allowed.
+	Hint string
+}
+
+// RetryAfterSeconds is RetryAfter rounded up, so that a client who waits that
+// long is never early.
+func (r *Refusal) RetryAfterSeconds() int {
+	return int((r.RetryAfter + time.Second - 1) / time.Second)
+}
