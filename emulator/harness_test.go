@@ -1,0 +1,259 @@
+package emulator_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/auth"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/emulator/firestore/firestoretest"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/callable"
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+func TestMain(m *testing.M) { os.Exit(firestoretest.Main(m)) }
+
+// answered is the reason of a call that was not refused.
+const answered refusal.Reason = ""
+
+var (
+	tokyo = time.FixedZone("Asia/Tokyo", 9*60*60)
+	// morning is when every test starts: an hour before midnight UTC.
+	morning = time.Date(2026, time.December, 25, 8, 0, 0, 0, tokyo)
+)
+
+// setup is how a test's world differs from the words preset.
+type setup struct {
+	// yaml is a whole policy, used instead of the preset.
+	yaml string
+	// set replaces caps and budgets, keyed as in limits.global_per_day.
+	set          map[string]string
+	instances    int
+	storeTimeout time.Duration
+}
+
+// world is a stack with instances on it, a clock that only the test moves, and
+// the log.
+type world struct {
+	*emulator.Stack
+	t         *testing.T
+	setup     setup
+	policy    *policy.Policy
+	instances []*emulator.Instance
+
+	elapsed atomic.Int64
+	users   atomic.Int64
+	logs    logBuffer
+}
+
+// onBoth runs test in a world on each of the Firestore emulators.
+func onBoth(t *testing.T, s setup, test func(*testing.T, *world)) {
+	t.Helper()
+	firestoretest.Each(t, func(t *testing.T, store *firestore.Server) { test(t, newWorld(t, store, s)) })
+}
+
+// embedded is a world on the embedded Firestore, for what does not depend on it.
+func embedded(t *testing.T, s setup) *world {
+	t.Helper()
+	return newWorld(t, firestoretest.Embedded(t), s)
+}
+
+func newWorld(t *testing.T, store *firestore.Server, s setup) *world {
+	t.Helper()
+	p, err := policy.Load("words", functions.Features)
+	if s.yaml != "" {
+		p, err = policy.Parse("test.yaml", []byte(s.yaml), functions.Features)
+	}
+	require.NoError(t, err)
+	p, err = p.With(s.set)
+	require.NoError(t, err)
+
+	stack, err := emulator.Start(emulator.Options{Project: firestoretest.Project(), Firestore: store})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		store.SetHook(nil)
+		stack.Close()
+	})
+	stack.Model.Record()
+
+	w := &world{Stack: stack, t: t, setup: s, policy: p}
+	for range max(s.instances, 1) {
+		w.instances = append(w.instances, w.start(emulator.InstanceOptions{}))
+	}
+	return w
+}
+
+// start starts another instance, on the world's policy unless o has one.
+func (w *world) start(o emulator.InstanceOptions) *emulator.Instance {
+	w.t.Helper()
+	if o.Policy == nil {
+		o.Policy = w.policy
+	}
+	o.Config = app.Config{
+		Policy: o.Policy, Now: w.now, StoreTimeout: w.setup.storeTimeout,
+		Log: logging.New(&w.logs, slog.LevelDebug, w.Project),
+	}
+	instance, err := w.Instance(o)
+	require.NoError(w.t, err)
+	return instance
+}
+
+func (w *world) now() time.Time          { return morning.Add(time.Duration(w.elapsed.Load())) }
+func (w *world) advance(d time.Duration) { w.elapsed.Add(int64(d)) }
+func (w *world) setClock(t time.Time)    { w.elapsed.Store(int64(t.Sub(morning))) }
+
+// user is a signed-in user.
+type user struct{ uid, token string }
+
+// user signs up a free account that is a year old.
+func (w *world) user() user { return w.signUp(auth.User{Created: morning.AddDate(-1, 0, 0)}) }
+
+func (w *world) signUp(u auth.User) user {
+	if u.UID == "" {
+		u.UID = fmt.Sprintf("user-%d", w.users.Add(1))
+	}
+	return user{u.UID, w.Auth.Put(u)}
+}
+
+// request is a plain call with the feature's sample input, to the first instance.
+func (w *world) request(u user, feature string) client.Call {
+	c := client.Call{URL: w.instances[0].URL + "/" + feature, Token: u.token, Input: "{}"}
+	if f, ok := w.policy.Features[feature]; ok {
+		c.Input = f.Declared.Sample
+	}
+	return c
+}
+
+// do makes a call that must get a well-formed reply. Any goroutine may use it.
+func (w *world) do(c client.Call) client.Reply {
+	reply, err := client.Do(w.t.Context(), c)
+	if !assert.NoError(w.t, err) {
+		reply.Error = &callable.Error{Details: callable.Details{Reason: "no reply"}}
+	}
+	return reply
+}
+
+func (w *world) call(u user, feature string) client.Reply { return w.do(w.request(u, feature)) }
+
+// send calls a feature with an input of the test's own.
+func (w *world) send(u user, feature, input string) client.Reply {
+	c := w.request(u, feature)
+	c.Input = input
+	return w.do(c)
+}
+
+// use makes n calls that must be answered, a minute apart to clear the burst rule.
+func (w *world) use(u user, feature string, n int) {
+	w.t.Helper()
+	for i := range n {
+		require.Equal(w.t, answered, w.call(u, feature).Reason(), "call %d of %d", i+1, n)
+		w.advance(time.Minute)
+	}
+}
+
+// crowd has n new users call at once, spread over the instances, and counts the
+// outcomes.
+func (w *world) crowd(n int, feature string) map[refusal.Reason]int {
+	calls := make([]client.Call, n)
+	for i := range calls {
+		calls[i] = w.request(w.user(), feature)
+		calls[i].URL = w.instances[i%len(w.instances)].URL + "/" + feature
+	}
+	return w.atOnce(calls)
+}
+
+func (w *world) atOnce(calls []client.Call) map[refusal.Reason]int {
+	var mu sync.Mutex
+	var wg sync.WaitGroup
+	outcomes := map[refusal.Reason]int{}
+	for _, c := range calls {
+		wg.Go(func() {
+			reason := w.do(c).Reason()
+			mu.Lock()
+			defer mu.Unlock()
+			outcomes[reason]++
+		})
+	}
+	wg.Wait()
+	return outcomes
+}
+
+// books is the last instance, through which the test reads and steers.
+func (w *world) books() *app.Books { return w.instances[len(w.instances)-1].Books }
+
+// today is the day's figures, as the owner reads them.
+func (w *world) today() *report.Figures { return w.day(quota.DayOf(w.policy.Local(w.now()))) }
+
+func (w *world) day(date string) *report.Figures {
+	w.t.Helper()
+	day := report.Days(w.t.Context(), w.books().Ledger, w.policy, w.now(), date)[0]
+	require.NoError(w.t, day.Err)
+	return day.Figures
+}
+
+// state is a user's counters, and everyone's, today.
+func (w *world) state(u user) quota.State {
+	w.t.Helper()
+	page, err := w.books().Ledger.Page(w.t.Context(), u.uid, quota.DayOf(w.policy.Local(w.now())))
+	require.NoError(w.t, err)
+	return page.State()
+}
+
+// uses is how often a user has used a feature today.
+func (w *world) uses(u user, feature string) int {
+	return w.state(u).User.Days[quota.DayOf(w.policy.Local(w.now()))].Uses[feature]
+}
+
+// override sets a cap live, and lets the 5 s pass in which it reaches everyone.
+func (w *world) override(key, value string) {
+	w.t.Helper()
+	_, err := w.books().Ledger.ChangeControl(w.t.Context(), func(c *ledger.Control) error {
+		c.Overrides[key] = value
+		return nil
+	})
+	require.NoError(w.t, err)
+	w.advance(5 * time.Second)
+}
+
+// logBuffer collects the instances' logs.
+type logBuffer struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.Write(p)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.String()
+}
+
+// quote is s as a JSON string.
+func quote(s string) string {
+	b, _ := json.Marshal(s)
+	return string(b)
+}

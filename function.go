@@ -1,0 +1,29 @@
+// Package hadome registers Hadome's functions with the Functions Framework. It is
+// the package that Google's buildpack imports.
+package hadome
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	framework "github.com/GoogleCloudPlatform/functions-framework-go/functions"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/logging"
+)
+
+func init() {
+	cfg, err := app.FromEnv(context.Background(), functions.Features)
+	if err != nil {
+		// No retry mends a wrong policy. Failing here fails the deployment, and leaves
+		// the previous revision serving.
+		logging.New(os.Stderr, slog.LevelError, "").Error("hadome cannot start", "error", err.Error())
+		os.Exit(1)
+	}
+	instance := &app.Lazy{Config: cfg}
+	for _, f := range functions.All(functions.Features) {
+		framework.HTTP(f.Name, instance.Handler(f.Handler))
+	}
+}

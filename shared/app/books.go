@@ -1,0 +1,65 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/store"
+)
+
+// Config is what an instance is built from.
+type Config struct {
+	Env    Env
+	Policy *policy.Policy
+	Log    *slog.Logger
+	// Now is the clock of the rules; nil is the real one.
+	Now func() time.Time
+	// StoreTimeout is how long a call may wait for Firestore; zero is 10 s.
+	StoreTimeout time.Duration
+}
+
+// Books is the part of an instance that needs only Firestore: enough to read the
+// figures and to work the controls, with no key to a model.
+type Books struct {
+	Config
+	Ledger *ledger.Ledger
+	Live   *live.Source
+
+	firestore *firestore.Client
+}
+
+// OpenBooks builds the Firestore client. It sends no request.
+func OpenBooks(ctx context.Context, cfg Config) (*Books, error) {
+	if cfg.Env.Project == "" {
+		return nil, errors.New("GOOGLE_CLOUD_PROJECT is not set: name the Firebase project")
+	}
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	cfg.StoreTimeout = cmp.Or(cfg.StoreTimeout, 10*time.Second)
+
+	client, err := firestore.NewClientWithDatabase(ctx, cfg.Env.Project, cfg.Policy.Database)
+	if err != nil {
+		return nil, fmt.Errorf("firestore: %w", err)
+	}
+	b := &Books{Config: cfg, firestore: client}
+	b.Ledger = ledger.New(b.newStore(), cfg.Policy.App)
+	b.Live = live.New(cfg.Policy, b.Ledger, cfg.Now, cfg.Log)
+	return b, nil
+}
+
+func (b *Books) newStore() *store.Store {
+	return store.New(b.firestore, store.Mode(b.Policy.Transactions), b.StoreTimeout)
+}
+
+// Close releases the client.
+func (b *Books) Close() error { return b.firestore.Close() }

@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"sync"
+
+	"github.com/hadome/hadome/shared/endpoint"
+	"github.com/hadome/hadome/shared/feature"
+	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+// FromEnv is the Config of a deployed instance that has these features.
+func FromEnv(ctx context.Context, features []*feature.Feature) (Config, error) {
+	env, err := ReadEnv(ctx)
+	if err != nil {
+		return Config{}, err
+	}
+	p, err := policy.Load(env.Config, features)
+	if err != nil {
+		return Config{}, err
+	}
+	return Config{Env: env, Policy: p, Log: logging.New(os.Stdout, env.LogLevel, env.Project)}, nil
+}
+
+// Lazy is an instance that is built for its first request. If that fails, the
+// request is refused and the next one tries again, so that a passing fault at
+// cold start does not stay for the instance's life.
+type Lazy struct {
+	Config Config
+
+	mu  sync.Mutex
+	app *App
+}
+
+// Handler serves with the handler that build makes of the instance.
+func (l *Lazy) Handler(build func(*App) http.Handler) http.HandlerFunc {
+	var handler http.Handler
+	get := func() (http.Handler, error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.app == nil {
+			a, err := New(context.Background(), l.Config)
+			if err != nil {
+				return nil, err
+			}
+			l.app = a
+		}
+		if handler == nil {
+			handler = build(l.app)
+		}
+		return handler, nil
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		h, err := get()
+		if err != nil {
+			l.Config.Log.LogAttrs(logging.WithTrace(r), slog.LevelError, "the instance could not be built", slog.String("error", err.Error()))
+			h = endpoint.Refusing(refusal.CannotCount, l.Config.Policy.Language)
+		}
+		h.ServeHTTP(w, r)
+	}
+}

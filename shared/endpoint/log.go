@@ -1,0 +1,51 @@
+package endpoint
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+)
+
+// log writes a call's one line. It holds figures and names, and never the text of
+// an input or an answer.
+func (e *Endpoints) log(ctx context.Context, x *exchange, took time.Duration) {
+	level, outcome, status := slog.LevelInfo, "answered", http.StatusOK
+	attrs := make([]slog.Attr, 0, 16)
+	attrs = append(attrs, slog.String("function", x.function))
+	if x.caller.UID != "" {
+		attrs = append(attrs, slog.String("uid", x.caller.UID))
+	}
+
+	switch {
+	case x.Trace.Replayed:
+		outcome = "replayed"
+	case x.Refusal != nil:
+		outcome, status = "refused", x.Refusal.Reason.Status().HTTP
+		if x.Trace.Ticket != nil || x.err != nil {
+			outcome, level = "failed", slog.LevelWarn
+		}
+		attrs = append(attrs, slog.String("reason", string(x.Refusal.Reason)))
+	}
+	if err := x.Trace.Err; err != nil {
+		attrs = append(attrs, slog.String("error", err.Error()))
+		if status == http.StatusOK || status >= http.StatusInternalServerError {
+			level = slog.LevelError
+		}
+	}
+
+	if t, bill := x.Trace.Ticket, x.Trace.Bill; t != nil {
+		attrs = append(attrs,
+			slog.String("call", t.ID), slog.String("provider", bill.Provider), slog.String("model", x.Trace.Model),
+			slog.Float64("holdUsd", t.Hold.Dollars()), slog.Float64("costUsd", bill.Cost.Dollars()))
+		if u := bill.Usage; u != nil {
+			attrs = append(attrs, slog.Int("inputTokens", u.Input), slog.Int("outputTokens", u.Output))
+		}
+		if bill.Cost > t.Hold {
+			level = max(level, slog.LevelWarn)
+			attrs = append(attrs, slog.Bool("aboveHold", true))
+		}
+	}
+	attrs = append(attrs, slog.String("outcome", outcome), slog.Int("status", status), slog.Int64("ms", took.Milliseconds()))
+	e.Log.LogAttrs(ctx, level, x.function+" "+outcome, attrs...)
+}

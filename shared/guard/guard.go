@@ -1,0 +1,168 @@
+// Package guard is the one door to a model. It admits a call or refuses it, asks
+// the model, and settles what that cost.
+package guard
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/hadome/hadome/shared/feature"
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/identity"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/llm"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/store"
+)
+
+// leaseMargin is how far a lease outlasts the feature's timeout: time to admit,
+// time to settle, and some for clocks that differ.
+const leaseMargin = 30 * time.Second
+
+// Guard stands between every feature and the model.
+type Guard struct {
+	ledger *ledger.Ledger
+	model  llm.Provider
+	now    func() time.Time
+	log    *slog.Logger
+
+	floods *floods
+	tally  *tally
+	owed   *owed
+}
+
+// New returns a Guard before model.
+func New(l *ledger.Ledger, model llm.Provider, now func() time.Time, log *slog.Logger) *Guard {
+	return &Guard{
+		ledger: l, model: model, now: now, log: log,
+		floods: newFloods(l), tally: newTally(l, now, log), owed: newOwed(log),
+	}
+}
+
+// Close writes what is left of the tally, and stops work in the background.
+func (g *Guard) Close() {
+	g.owed.close()
+	g.tally.close()
+}
+
+// Call is a signed-in user's checked input to a served feature.
+type Call struct {
+	Policy  *policy.Policy
+	Caller  identity.Caller
+	Feature string
+	Input   feature.Input
+	// OnText, if set, is given a prose answer piece by piece.
+	OnText func(piece string)
+}
+
+// Result is an answer, or the reason why there is none.
+type Result struct {
+	Answer    json.RawMessage `json:"answer"`
+	Quota     quota.Allowance `json:"quota"`
+	Truncated []string        `json:"truncated,omitempty"`
+
+	Refusal *refusal.Refusal `json:"-"`
+	Trace   Trace            `json:"-"`
+}
+
+// Trace is what the owner, and never the caller, is told of a call.
+type Trace struct {
+	Replayed bool
+	// Ticket and Bill are set for a call that was admitted.
+	Ticket *ledger.Ticket
+	Bill   ledger.Bill
+	Model  string
+	Err    error
+}
+
+// Do takes a call through the guard.
+func (g *Guard) Do(ctx context.Context, c Call) Result {
+	f := c.Policy.Features[c.Feature]
+	req := f.Declared.Request(c.Input, c.Policy.Language, f.MaxOutputTokens)
+	ticket := g.ticket(c, req)
+
+	verdict, err := g.admit(ctx, ticket)
+	switch {
+	case err != nil:
+		return g.Refuse(ctx, c.Policy, c.Caller, &refusal.Refusal{Reason: refusal.CannotCount}, err)
+	case verdict.Refusal != nil:
+		return g.Refuse(ctx, c.Policy, c.Caller, verdict.Refusal, nil)
+	case verdict.Replay != nil:
+		return g.replay(ticket, verdict)
+	}
+
+	result := g.generate(ctx, c, ticket, req)
+
+	page, err := g.settle(ctx, ticket, result.Trace.Bill)
+	if err != nil {
+		// The hold stands for the cost, so the answer need not be withheld.
+		page, result.Trace.Err = verdict.Page, errors.Join(result.Trace.Err, err)
+	}
+	result.Quota = left(ticket, page)
+	return result
+}
+
+// Refuse tallies a signed-in user's refusal. cause is for the log, and may be nil.
+func (g *Guard) Refuse(ctx context.Context, p *policy.Policy, caller identity.Caller, r *refusal.Refusal, cause error) Result {
+	now := p.Local(g.now())
+	flooding := g.floods.note(caller.UID, now)
+	g.tally.add(quota.DayOf(now), r.Reason)
+	switch {
+	case r.Reason == refusal.CannotCount: // the store has kept this caller waiting long enough
+	case flooding:
+		g.tally.flushIfDue(ctx)
+	default:
+		g.tally.flush(ctx)
+	}
+	return Result{Refusal: r, Trace: Trace{Err: cause}}
+}
+
+func (g *Guard) ticket(c Call, req llm.Request) ledger.Ticket {
+	at := c.Policy.Local(g.now().Truncate(time.Microsecond)) // all that Firestore keeps
+	t := ledger.Ticket{
+		UID: c.Caller.UID, Limits: c.Policy.Rules(c.Feature), At: at,
+		Call: quota.Call{
+			ID:      rand.Text(),
+			Feature: c.Feature,
+			Account: c.Caller.Account,
+			Hold:    c.Policy.Hold(req.MaxUsage(), at),
+			Lease:   c.Policy.Features[c.Feature].Timeout + leaseMargin,
+		},
+	}
+	if id := c.Input.RequestID; id != "" {
+		t.Request = ledger.Digest(t.UID, c.Feature, id)
+		t.Digest = ledger.Digest(id, c.Input.JSON)
+	}
+	return t
+}
+
+func (g *Guard) admit(ctx context.Context, t ledger.Ticket) (ledger.Verdict, error) {
+	if v, ok, err := g.floods.recall(ctx, t); ok || err != nil {
+		return v, err
+	}
+	v, err := g.ledger.Admit(ctx, t)
+	if errors.Is(err, store.ErrInDoubt) {
+		g.void(ctx, t)
+	}
+	if err == nil {
+		g.floods.remember(t, v)
+	}
+	return v, err
+}
+
+func (g *Guard) replay(t ledger.Ticket, v ledger.Verdict) Result {
+	g.floods.note(t.UID, t.At)
+	return Result{
+		Answer: json.RawMessage(v.Replay.Answer), Truncated: v.Replay.Truncated,
+		Quota: left(t, v.Page), Trace: Trace{Replayed: true},
+	}
+}
+
+func left(t ledger.Ticket, page ledger.Page) quota.Allowance {
+	return quota.Left(t.Limits, page.State().User, t.Call, t.At)
+}

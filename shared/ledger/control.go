@@ -1,0 +1,52 @@
+package ledger
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hadome/hadome/shared/store"
+)
+
+// Control is what can change without a deployment. It never expires.
+type Control struct {
+	Version int `firestore:"v"`
+	// PausedAll stops every feature, and Paused those that it names.
+	PausedAll bool     `firestore:"pausedAll"`
+	Paused    []string `firestore:"paused"`
+	// Overrides replace the policy's values, keyed as in limits.global_per_day.
+	Overrides map[string]string `firestore:"overrides"`
+}
+
+// Validate implements store.Document.
+func (c Control) Validate() error { return header{Version: c.Version}.Validate() }
+
+// IsPaused reports whether a feature is stopped.
+func (c Control) IsPaused(feature string) bool {
+	return c.PausedAll || slices.Contains(c.Paused, feature)
+}
+
+// Control reads the control document.
+func (l *Ledger) Control(ctx context.Context) (Control, error) {
+	return store.View(ctx, l.store, []string{l.controlKey()}, func(tx *store.Tx) (Control, error) {
+		return store.Get[Control](tx, l.controlKey())
+	})
+}
+
+// ChangeControl edits the control document in a transaction. edit may run more
+// than once, each time on a copy whose maps are not nil.
+func (l *Ledger) ChangeControl(ctx context.Context, edit func(*Control) error) (Control, error) {
+	return store.Update(ctx, l.store, []string{l.controlKey()}, func(tx *store.Tx) (Control, error) {
+		was, err := store.Get[Control](tx, l.controlKey())
+		if err != nil {
+			return Control{}, err
+		}
+		c := Control{Version: formatVersion, PausedAll: was.PausedAll, Paused: slices.Clone(was.Paused), Overrides: map[string]string{}}
+		maps.Copy(c.Overrides, was.Overrides)
+		if err := edit(&c); err != nil {
+			return Control{}, err
+		}
+		tx.Put(l.controlKey(), c)
+		return c, nil
+	})
+}

@@ -1,0 +1,96 @@
+// Package store runs changes to Firestore documents in grouped transactions. It
+// knows no rule and no document.
+//
+// Changes that arrive while a transaction is under way share the next one, and
+// are applied one after another to the same documents in memory. An instance
+// therefore never contends with itself. With a transaction for each call, calls
+// that all write one document spend their time aborting each other.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"cloud.google.com/go/firestore"
+)
+
+// ErrInDoubt marks a change that failed after a commit had been sent with it.
+// That commit may have been applied, or may yet be.
+var ErrInDoubt = errors.New("its commit may have been applied")
+
+// Store is one queue of changes. Documents that are never changed together are
+// best given a Store each.
+type Store struct {
+	client  *firestore.Client
+	mode    Mode
+	timeout time.Duration
+
+	mu      sync.Mutex
+	queue   []*member
+	running bool
+}
+
+// New returns a Store whose operations give up after timeout.
+func New(client *firestore.Client, mode Mode, timeout time.Duration) *Store {
+	return &Store{client: client, mode: mode, timeout: timeout}
+}
+
+// Update runs change in a transaction and returns what its last run returned.
+// The documents at keys are fetched with those of the rest of the group; any
+// other that it gets costs a round trip.
+//
+// A change is run again after any failed commit, including one that was applied
+// while its reply was lost, so it must recognise its own work. If it returns an
+// error, it fails alone and writes nothing.
+func Update[R any](ctx context.Context, s *Store, keys []string, change func(*Tx) (R, error)) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+
+	var result R
+	m := &member{ctx: ctx, keys: keys, done: make(chan error, 1), change: func(tx *Tx) (err error) {
+		result, err = change(tx)
+		return err
+	}}
+	s.enqueue(m)
+	if err := m.wait(); err != nil {
+		var none R
+		return none, fmt.Errorf("store: %w", err)
+	}
+	return result, nil
+}
+
+// View runs look on one consistent reading of the documents at keys. It takes no
+// locks, and what look puts is not written.
+func View[R any](ctx context.Context, s *Store, keys []string, look func(*Tx) (R, error)) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+
+	docs := newDocuments(s.client, func(refs []*firestore.DocumentRef) ([]*firestore.DocumentSnapshot, error) {
+		return s.client.GetAll(ctx, refs)
+	})
+	if err := docs.fetch(keys...); err != nil {
+		var none R
+		return none, fmt.Errorf("store: %w", err)
+	}
+	return look(&Tx{docs: docs})
+}
+
+// Find returns the keys of up to limit documents in a collection whose field has
+// the value.
+func Find[V string | bool](ctx context.Context, s *Store, collection, field string, value V, limit int) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+
+	found, err := s.client.Collection(collection).Where(field, "==", value).Select().Limit(limit).Documents(ctx).GetAll()
+	if err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	keys := make([]string, len(found))
+	for i, doc := range found {
+		keys[i] = collection + "/" + doc.Ref.ID
+	}
+	return keys, nil
+}

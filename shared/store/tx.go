@@ -1,0 +1,114 @@
+package store
+
+import (
+	"fmt"
+	"maps"
+
+	"cloud.google.com/go/firestore"
+)
+
+// Document is a struct with firestore tags.
+type Document interface {
+	// Validate reports whether a document that was read can be trusted.
+	Validate() error
+}
+
+// Tx is one change's view of a transaction: the documents as the changes before
+// it in the group left them.
+type Tx struct {
+	docs   *documents
+	staged map[string]Document
+	adrift bool
+}
+
+// Get returns the document at key, or the zero D if there is none. The group
+// shares the result's maps and slices: copy one before changing it.
+func Get[D Document](tx *Tx, key string) (D, error) {
+	doc, ok := tx.staged[key]
+	if !ok {
+		doc, ok = tx.docs.current[key]
+	}
+	var d D
+	if ok {
+		d, _ = doc.(D) // nil, for one deleted
+		return d, nil
+	}
+	if err := tx.docs.fetch(key); err != nil {
+		return d, err
+	}
+	if snap := tx.docs.read[key]; snap.Exists() {
+		err := snap.DataTo(&d)
+		if err == nil {
+			err = d.Validate()
+		}
+		if err != nil {
+			return d, fmt.Errorf("document %s: %w", key, err)
+		}
+	}
+	tx.docs.current[key] = d
+	return d, nil
+}
+
+// Put replaces the document at key.
+func (tx *Tx) Put(key string, doc Document) {
+	if tx.staged == nil {
+		tx.staged = map[string]Document{}
+	}
+	tx.staged[key] = doc
+}
+
+// Delete removes the document at key.
+func (tx *Tx) Delete(key string) { tx.Put(key, nil) }
+
+// Adrift reports whether a commit from an earlier run of this change may still
+// be applied. Changing any document that it wrote rules that out.
+func (tx *Tx) Adrift() bool { return tx.adrift }
+
+type getAll func([]*firestore.DocumentRef) ([]*firestore.DocumentSnapshot, error)
+
+// documents is what one attempt has read, and what it will write.
+type documents struct {
+	client *firestore.Client
+	getAll getAll
+	// err is the first failed read, which spoils the attempt for everyone.
+	err error
+
+	read    map[string]*firestore.DocumentSnapshot
+	current map[string]Document
+	written map[string]Document // nil deletes
+}
+
+func newDocuments(client *firestore.Client, getAll getAll) *documents {
+	return &documents{
+		client: client, getAll: getAll,
+		read:    map[string]*firestore.DocumentSnapshot{},
+		current: map[string]Document{},
+		written: map[string]Document{},
+	}
+}
+
+// fetch reads, in one round trip, those of keys that have not been read.
+func (d *documents) fetch(keys ...string) error {
+	var wanted []string
+	var refs []*firestore.DocumentRef
+	for _, key := range keys {
+		if _, ok := d.read[key]; !ok {
+			d.read[key] = nil
+			wanted, refs = append(wanted, key), append(refs, d.client.Doc(key))
+		}
+	}
+	if d.err != nil || len(refs) == 0 {
+		return d.err
+	}
+	var snaps []*firestore.DocumentSnapshot
+	snaps, d.err = d.getAll(refs)
+	for i, snap := range snaps {
+		d.read[wanted[i]] = snap
+	}
+	return d.err
+}
+
+func (d *documents) accept(staged map[string]Document) {
+	maps.Copy(d.current, staged)
+	maps.Copy(d.written, staged)
+}
