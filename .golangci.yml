@@ -24,7 +24,8 @@ linters:
       require-explanation: true
       require-specific: true
     testifylint:
-      disable: [float-compare]
+      disable:
+        - require-error # require may not be called off the test's goroutine, and most of these tests are concurrent
     depguard:
       rules:
         provider-sdks:

@@ -70,7 +70,7 @@ func (c *checker) walk(key string, n *yaml.Node, t reflect.Type, tag reflect.Str
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	_, readsText := reflect.New(t).Interface().(encoding.TextUnmarshaler)
+	_, readsText := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t))
 	switch {
 	case n.Tag == "!!null":
 		c.fail(key, "has no value: give one, or leave the key out")
@@ -159,7 +159,7 @@ func join(key, name string) string { return strings.TrimPrefix(key+"."+name, "."
 var wholeNumber = regexp.MustCompile(`^(0|[1-9][0-9]{0,8})$`)
 
 func checkScalar(n *yaml.Node, t reflect.Type, tag reflect.StructTag) error {
-	if u, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t)); ok {
 		return u.UnmarshalText([]byte(n.Value))
 	}
 	switch {
