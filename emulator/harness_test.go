@@ -257,3 +257,23 @@ func quote(s string) string {
 	b, _ := json.Marshal(s)
 	return string(b)
 }
+
+// assertUntouched checks that nothing was consumed today, by u or by anyone, and
+// that the model was never called.
+func (w *world) assertUntouched(u user) {
+	w.t.Helper()
+	assert.Zero(w.t, w.state(u))
+	assert.Zero(w.t, w.Model.Count())
+}
+
+// policyOf is an English policy with no rule but the caps, for features written
+// as YAML's flow mappings are.
+func policyOf(features string) string {
+	return `
+time_zone: Asia/Tokyo
+language: en
+limits: {global_per_day: 300}
+features: {` + features + `}
+models: {providers: {gemini: {model: gemini-3.5-flash-lite}}}
+`
+}

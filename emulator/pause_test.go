@@ -1,0 +1,51 @@
+package emulator_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+func TestAPauseReachesEveryInstanceWithinFiveSeconds(t *testing.T) {
+	onBoth(t, setup{instances: 2}, func(t *testing.T, w *world) {
+		pause := func(all bool, features ...string) {
+			_, err := w.books().Ledger.ChangeControl(t.Context(), func(c *ledger.Control) error {
+				c.PausedAll, c.Paused = all, features
+				return nil
+			})
+			require.NoError(t, err)
+			w.advance(5 * time.Second)
+		}
+		askEach := func(feature string) (reasons []refusal.Reason) {
+			for _, instance := range w.instances {
+				c := w.request(w.user(), feature)
+				c.URL = instance.URL + "/" + feature
+				reasons = append(reasons, w.do(c).Reason())
+			}
+			return reasons
+		}
+		bothAnswer, neitherAnswers := []refusal.Reason{answered, answered}, []refusal.Reason{refusal.Paused, refusal.Paused}
+		require.Equal(t, bothAnswer, askEach("extract"))
+
+		pause(false, "extract")
+		assert.Equal(t, neitherAnswers, askEach("extract"))
+		assert.Equal(t, bothAnswer, askEach("readingCheck"))
+
+		pause(true)
+		assert.Equal(t, neitherAnswers, askEach("readingCheck"))
+		u := w.user()
+		assert.Equal(t, http.StatusServiceUnavailable, w.call(u, "wordEnrichment").Status)
+		assert.Zero(t, w.state(u).User)
+		assert.Equal(t, 4, w.today().Calls.Used)
+		assert.Equal(t, 4, w.Model.Count())
+
+		pause(false)
+		assert.Equal(t, bothAnswer, askEach("extract"))
+	})
+}

@@ -1,0 +1,73 @@
+package emulator_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+func TestEachProviderOutcomeHasItsReasonAndStatus(t *testing.T) {
+	onBoth(t, setup{}, func(t *testing.T, w *world) {
+		for _, c := range []struct {
+			name   string
+			reply  model.Reply
+			reason refusal.Reason
+			status string
+			code   int
+			billed bool
+		}{
+			{"overloaded", model.Unavailable(), refusal.ProviderFailed, "UNAVAILABLE", 503, false},
+			{"rate limited", model.RateLimited(time.Minute), refusal.ProviderBusy, "UNAVAILABLE", 503, false},
+			{"a gateway's error", model.BadGateway(), refusal.ProviderFailed, "UNAVAILABLE", 503, true},
+			{"a reset", model.Reply{Reset: true}, refusal.ProviderFailed, "UNAVAILABLE", 503, true},
+			{"a blocked prompt", model.Reply{BlockPrompt: true}, refusal.Blocked, "FAILED_PRECONDITION", 400, true},
+			{"a blocked answer", model.Reply{Finish: "SAFETY"}, refusal.Blocked, "FAILED_PRECONDITION", 400, true},
+			{"off the schema", model.Reply{Text: new(`{"words":[{"word":7}]}`)}, refusal.BadAnswer, "UNAVAILABLE", 503, true},
+			{"not JSON", model.Reply{Text: new("Here are the words!")}, refusal.BadAnswer, "UNAVAILABLE", 503, true},
+			{"empty", model.Reply{Text: new("")}, refusal.BadAnswer, "UNAVAILABLE", 503, true},
+			{"cut off", model.Reply{Finish: "MAX_TOKENS"}, refusal.BadAnswer, "UNAVAILABLE", 503, true},
+			{"unfunded", model.Unfunded(), refusal.ProviderUnfunded, "UNAVAILABLE", 503, false},
+		} {
+			// A new instance has no memory of how the provider last failed.
+			w.instances[0] = w.start(emulator.InstanceOptions{})
+			w.Model.Script(func(model.Call) model.Reply { return c.reply })
+			u, before, attempts := w.user(), w.today(), w.Model.Count()
+
+			reply := w.call(u, "extract")
+
+			require.Equal(t, c.reason, reply.Reason(), c.name)
+			assert.Equal(t, c.status, reply.Error.Status, c.name)
+			assert.Equal(t, c.code, reply.Status, c.name)
+			assert.Equal(t, attempts+1, w.Model.Count(), c.name)
+			assert.Zero(t, w.uses(u, "extract"), c.name)
+			after := w.today()
+			assert.Equal(t, c.billed, after.Calls.Used > before.Calls.Used, c.name)
+			assert.Equal(t, c.billed, after.Spent > before.Spent, c.name)
+			assert.Zero(t, after.Held, c.name)
+			w.advance(5 * time.Minute)
+		}
+	})
+}
+
+func TestAModelThatOutlastsTheFeaturesTimeoutIsCutOffAndCharged(t *testing.T) {
+	onBoth(t, setup{yaml: policyOf("extract: {per_day: 1, timeout: 500ms}")}, func(t *testing.T, w *world) {
+		w.Model.Script(func(model.Call) model.Reply { return model.Reply{Until: t.Context().Done()} })
+
+		reply := w.call(w.user(), "extract")
+
+		require.Equal(t, refusal.Timeout, reply.Reason())
+		assert.Equal(t, http.StatusGatewayTimeout, reply.Status)
+		assert.Equal(t, "DEADLINE_EXCEEDED", reply.Error.Status)
+		day := w.today()
+		assert.Equal(t, 1, day.Calls.Used)
+		assert.Positive(t, day.Spent)
+		assert.Zero(t, day.Held)
+	})
+}
