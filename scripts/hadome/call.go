@@ -1,0 +1,184 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/emulator/auth"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/shared/callable"
+	"github.com/hadome/hadome/shared/feature"
+)
+
+// establishedUser is too old for any policy to call new.
+var establishedUser = auth.User{UID: "dev-established", Created: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)}
+
+type callOptions struct {
+	devURL, as, uid, form, requestID, text string
+	asJSON                                 bool
+}
+
+func callCommand() *cobra.Command {
+	var o callOptions
+	cmd := &cobra.Command{
+		Use:   "call FEATURE [JSON | -]",
+		Short: "Call a feature of the running dev as a chosen kind of user",
+		Long: `Call a feature of the running dev. The input is JSON, or - to read it from
+standard input, or else the feature's sample. Each kind of user keeps its uid,
+so its calls add up towards its caps. A refusal exits non-zero.`,
+		Example: `  hadome call extract
+  hadome call extract --text "She was reluctant to concede." --as new
+  hadome call wordEnrichment '{"word": "concede"}' --form http --json`,
+		Args: takes(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if form := client.Form(o.form); form != client.Callable && form != client.HTTP {
+				return fmt.Errorf("--form is %q: it must be callable or http", o.form)
+			}
+			dev, err := findDev(cmd.Context(), o.devURL)
+			if err != nil {
+				return err
+			}
+			p, err := dev.policy()
+			if err != nil {
+				return err
+			}
+			f, served := p.Features[args[0]]
+			if !served {
+				return fmt.Errorf("%q is not a served feature: there are %s", args[0], strings.Join(p.Served(), ", "))
+			}
+			input, err := o.input(cmd, f.Declared, args[1:])
+			if err != nil {
+				return err
+			}
+			reply, err := o.call(cmd.Context(), dev, args[0], input)
+			if err != nil {
+				return err
+			}
+			return printReply(cmd.OutOrStdout(), reply, o.asJSON)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.as, "as", "established", "the `kind` of user: established, new, paid, anonymous or nobody")
+	flags.StringVar(&o.uid, "uid", "", "the user's `uid` (default dev-KIND)")
+	flags.StringVar(&o.form, "form", string(client.Callable), "the `protocol`: callable or http")
+	flags.StringVar(&o.requestID, "request-id", "", "the call's `id`, sent as its Idempotency-Key")
+	flags.StringVar(&o.text, "text", "", "send this `text` as the feature's first text field, in place of JSON")
+	addDevFlag(cmd, &o.devURL)
+	addJSONFlag(cmd, &o.asJSON)
+	return cmd
+}
+
+// input is the JSON to send. Whether the feature takes it is for the function to say.
+func (o callOptions) input(cmd *cobra.Command, f *feature.Feature, args []string) (input []byte, err error) {
+	switch hasText := cmd.Flags().Changed("text"); {
+	case hasText && len(args) > 0:
+		return nil, errors.New("give the input as JSON or with --text, not both")
+	case hasText:
+		return textInput(f, o.text)
+	case len(args) == 0:
+		return []byte(f.Sample), nil
+	case args[0] != "-":
+		input = []byte(args[0])
+	default:
+		if input, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), callable.MaxBody+1)); err != nil {
+			return nil, fmt.Errorf("reading the input: %w", err)
+		}
+	}
+	if len(input) > callable.MaxBody {
+		return nil, fmt.Errorf("the input is over the %d KiB that a function takes", callable.MaxBody>>10)
+	}
+	input = bytes.TrimPrefix(input, []byte("\ufeff"))
+	if err := json.Unmarshal(input, new(json.RawMessage)); err != nil {
+		return nil, fmt.Errorf("the input is not JSON (%w): use --text, or write it like %s", err, shellQuote(f.Sample))
+	}
+	return input, nil
+}
+
+// textInput puts text in the text field that comes first in the feature's sample.
+func textInput(f *feature.Feature, text string) ([]byte, error) {
+	field, first := "", len(f.Sample)
+	for name, bound := range f.Bounds() {
+		if at := strings.Index(f.Sample, `"`+name+`":`); bound.MaxItems == 0 && at >= 0 && at < first {
+			field, first = name, at
+		}
+	}
+	if field == "" {
+		return nil, fmt.Errorf("%s has no field for --text: give JSON like %s", f.Name, shellQuote(f.Sample))
+	}
+	return json.Marshal(map[string]string{field: text})
+}
+
+func (o callOptions) call(ctx context.Context, dev devStack, name string, input []byte) (client.Reply, error) {
+	token, err := o.signIn(ctx, dev)
+	if err != nil {
+		return client.Reply{}, err
+	}
+	header := http.Header{}
+	if o.requestID != "" {
+		header.Set("Idempotency-Key", o.requestID)
+	}
+	return client.Do(ctx, client.Call{URL: dev.URL + "/" + name, Form: client.Form(o.form), Token: token, Input: string(input), Header: header})
+}
+
+func (o callOptions) signIn(ctx context.Context, dev devStack) (token string, err error) {
+	user := establishedUser
+	user.UID = cmp.Or(o.uid, "dev-"+o.as)
+	switch o.as {
+	case "established":
+	case "new":
+		user.Created = time.Now()
+	case "paid":
+		user.Paid = true
+	case "anonymous":
+		user.Anonymous = true
+	case "nobody":
+		return "", nil
+	default:
+		return "", fmt.Errorf("--as is %q: it must be established, new, paid, anonymous or nobody", o.as)
+	}
+	return auth.SignUp(ctx, dev.Auth, dev.Project, user)
+}
+
+// printReply prints a result, and returns a refusal as an error.
+func printReply(out io.Writer, reply client.Reply, asJSON bool) error {
+	switch {
+	case reply.Error != nil && asJSON:
+		return errors.Join(printJSON(out, callable.Envelope{Error: reply.Error}), refused(reply))
+	case reply.Error != nil:
+		return refused(reply)
+	case asJSON:
+		return printJSON(out, reply.Result)
+	}
+
+	var answer, cut string
+	if json.Unmarshal(reply.Answer, &answer) != nil { // not prose
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, reply.Answer, "", "  "); err != nil {
+			return fmt.Errorf("the result has no answer: %w", err)
+		}
+		answer = indented.String()
+	}
+	if len(reply.Truncated) > 0 {
+		cut = "Cut to fit: " + strings.Join(reply.Truncated, ", ")
+	}
+	q := reply.Quota
+	return printText(out, answer, cut, fmt.Sprintf("%d of %d uses left until %s", q.Remaining, q.Limit, q.ResetsAt.Format("2006-01-02 15:04 -07:00")))
+}
+
+func refused(reply client.Reply) error {
+	facts := fmt.Sprintf("HTTP %d", reply.Status)
+	if wait := reply.Error.Details.RetryAfterSeconds; wait > 0 {
+		facts += fmt.Sprintf(", retry in %s", time.Duration(wait)*time.Second)
+	}
+	return fmt.Errorf("%s (%s): %s", reply.Reason(), facts, reply.Error.Message)
+}

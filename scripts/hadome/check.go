@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+func checkCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check [FILE]",
+		Short: "Validate a policy and sum it up",
+		Long:  "Validate a policy, naming the line of each mistake, and print its caps and the\nmost that one call to each feature can cost.",
+		Example: `  hadome check hadome.yaml
+  hadome check --config words --json`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := os.Getenv(configVariable)
+			if len(args) > 0 {
+				name = args[0]
+			}
+			p, err := policy.Load(name, functions.Features)
+			if err != nil {
+				return err
+			}
+			s := summarise(p, time.Now())
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), s)
+			}
+			return printSummary(cmd.OutOrStdout(), p, s)
+		},
+	}
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+type summary struct {
+	Policy       string                    `json:"policy"`
+	App          string                    `json:"app"`
+	GlobalPerDay int                       `json:"globalPerDay"`
+	DayBudget    *money.USD                `json:"dayBudgetUsd,omitempty"`
+	MonthBudget  *money.USD                `json:"monthBudgetUsd,omitempty"`
+	Features     map[string]featureSummary `json:"features"`
+}
+
+type featureSummary struct {
+	PerDay     int       `json:"perDay"`
+	PaidPerDay int       `json:"paidPerDay"`
+	WorstCall  money.USD `json:"worstCallUsd"`
+}
+
+func summarise(p *policy.Policy, now time.Time) summary {
+	source, _ := p.Source()
+	s := summary{
+		Policy: source, App: p.App, GlobalPerDay: p.Limits.GlobalPerDay,
+		DayBudget: p.Limits.Budget.PerDay, MonthBudget: p.Limits.Budget.PerMonth,
+		Features: map[string]featureSummary{},
+	}
+	for _, name := range p.Served() {
+		rules := p.Rules(name)
+		s.Features[name] = featureSummary{rules.PerDay, rules.PaidPerDay, p.MaxHold(name, now)}
+	}
+	return s
+}
+
+func printSummary(out io.Writer, p *policy.Policy, s summary) error {
+	burst, newAccount := "off", "off"
+	if b := p.Limits.Burst; b != nil {
+		burst = fmt.Sprintf("%d calls in %g s", b.Calls, b.Window.Seconds())
+	}
+	if n := p.Limits.NewAccount; n != nil {
+		newAccount = fmt.Sprintf("%d calls a day for the first %g h", n.PerDay, n.Age.Hours())
+	}
+	var features []table.Row
+	for _, name := range p.Served() {
+		f := s.Features[name]
+		features = append(features, table.Row{name, f.PerDay, f.PaidPerDay, f.WorstCall})
+	}
+	return printText(out,
+		fmt.Sprintf("%s is a valid policy for %s.", s.Policy, p.Name),
+		list(
+			table.Row{"Global cap", fmt.Sprintf("%d calls a day (%s)", s.GlobalPerDay, p.Local(time.Now()).Location())},
+			table.Row{"Day's budget", budgetOrOff(s.DayBudget)},
+			table.Row{"Month's budget", budgetOrOff(s.MonthBudget)},
+			table.Row{"Burst", burst},
+			table.Row{"New accounts", newAccount},
+			table.Row{"Models", describeChain(p)},
+		),
+		grid(table.Row{"Feature", "A user a day", "If paid", "Worst call"}, features),
+	)
+}
+
+func budgetOrOff(budget *money.USD) string {
+	if budget == nil {
+		return "off"
+	}
+	return budget.String()
+}
+
+// describeChain names the models in the order in which they are tried.
+func describeChain(p *policy.Policy) string {
+	var models []string
+	for _, name := range p.Models.Chain {
+		models = append(models, p.Models.Providers[name].Model)
+	}
+	return strings.Join(models, ", then ")
+}

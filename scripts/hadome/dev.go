@@ -1,0 +1,194 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+var demoProject = regexp.MustCompile(`^demo-[a-z0-9-]+$`)
+
+type devOptions struct {
+	project, firestore            string
+	live                          bool
+	port, firestorePort, authPort uint16
+}
+
+func devCommand() *cobra.Command {
+	var o devOptions
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run the functions, Firestore, Auth and a stand-in model on this machine",
+		Long: `Run the functions on 127.0.0.1 with Firestore, Auth and a stand-in model.
+It needs no account and no key, and keeps nothing when it stops.`,
+		Example: `  hadome dev
+  hadome dev --config hadome.yaml --port 5001 --auth-port 9099
+  GEMINI_API_KEY=... hadome dev --live`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if o.port, err = portOf(cmd); err != nil {
+				return err
+			}
+			ctx, stop := untilStopped(cmd.Context())
+			defer stop()
+			return o.run(ctx, cmd.OutOrStdout())
+		},
+	}
+	addPortFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&o.firestore, "firestore", "embedded", "which `emulator`: embedded, or google, which needs Java")
+	flags.BoolVar(&o.live, "live", false, "call the policy's real providers, which costs money")
+	flags.Uint16Var(&o.firestorePort, "firestore-port", 0, "Firestore's `port` (default a free one)")
+	flags.Uint16Var(&o.authPort, "auth-port", 0, "Auth's `port` (default a free one)")
+	flags.StringVar(&o.project, "project", "",
+		"the project's `id`, which begins demo- (default $GOOGLE_CLOUD_PROJECT if it does, else "+emulator.DefaultProject+")")
+	return cmd
+}
+
+func (o devOptions) run(ctx context.Context, out io.Writer) error {
+	cfg, err := app.FromEnv(ctx, functions.Features)
+	if err != nil {
+		return err
+	}
+	if o.project == "" && isDemo(cfg.Env.Project) {
+		o.project = cfg.Env.Project
+	}
+	if o.project != "" && !demoProject.MatchString(o.project) {
+		return fmt.Errorf("--project %q must begin demo-, so that no client takes it for a real project, and go on in lower-case letters, digits and -", o.project)
+	}
+
+	store, stopStore, err := o.startFirestore(ctx)
+	if err != nil {
+		return blamePort(err, "--firestore-port", o.firestorePort)
+	}
+	defer stopStore()
+	stack, err := emulator.Start(emulator.Options{Project: o.project, Firestore: store, AuthAddr: address(loopback, o.authPort)})
+	if err != nil {
+		return blamePort(err, "--auth-port", o.authPort)
+	}
+	defer stack.Close()
+
+	described, err := describeStack(stack, cfg.Policy)
+	if err != nil {
+		return err
+	}
+	cfg.Log = logging.New(out, cfg.Env.LogLevel, stack.Project)
+	instance, err := stack.Instance(emulator.InstanceOptions{
+		Config: cfg, Addr: address(loopback, o.port), Live: o.live,
+		Routes: func(a *app.App) http.Handler {
+			mux := functions.Mux(a, functions.All(functions.Features))
+			mux.Handle("GET "+stackPath, described)
+			return mux
+		},
+	})
+	if err != nil {
+		return blamePort(err, "--port", o.port)
+	}
+	if err := o.welcome(out, stack, instance.URL, cfg.Policy); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func (o devOptions) startFirestore(ctx context.Context) (_ *firestore.Server, stop func(), _ error) {
+	addr := address(loopback, o.firestorePort)
+	switch o.firestore {
+	case "embedded":
+		server, err := firestore.Start(addr)
+		if err != nil {
+			return nil, nil, err
+		}
+		return server, server.Close, nil
+	case "google":
+		google, err := firestore.StartGoogle(ctx, address(loopback, 0), "")
+		if err != nil {
+			return nil, nil, err
+		}
+		proxy, err := firestore.Proxy(addr, google.Addr())
+		if err != nil {
+			google.Close()
+			return nil, nil, err
+		}
+		return proxy, func() { proxy.Close(); google.Close() }, nil
+	}
+	return nil, nil, fmt.Errorf("--firestore is %q: it must be embedded or google", o.firestore)
+}
+
+// welcome says what is running and how to use it.
+func (o devOptions) welcome(out io.Writer, stack *emulator.Stack, url string, p *policy.Policy) error {
+	model := "a stand-in, not an AI: it makes its answers up and costs nothing (--live calls the real one)"
+	if o.live {
+		model = "LIVE (" + describeChain(p) + "): every call costs money"
+	}
+	source, _ := p.Source()
+	env := stack.Env()
+	env["HADOME_DEV_URL"], env[configVariable] = url, source
+	if !slices.Contains(policy.Presets(), source) {
+		var err error
+		if env[configVariable], err = filepath.Abs(source); err != nil {
+			return err
+		}
+	}
+	first := p.Features[p.Served()[0]].Declared
+	curl, err := curlLine(url+"/"+first.Name, stack.Auth.Put(establishedUser), first.Sample)
+	if err != nil {
+		return err
+	}
+	return printText(out,
+		"Hadome is ready at "+url,
+		list(
+			table.Row{"Functions", url + "/NAME: " + strings.Join(p.Served(), ", ")},
+			table.Row{"Policy", source},
+			table.Row{"Model", model},
+			table.Row{"Firestore", o.firestore + " emulator, in memory"},
+		),
+		"To point another program at these emulators:",
+		exportLines(env),
+		"Try it (the token lasts an hour; `hadome call "+first.Name+"` makes a fresh one):",
+		curl,
+		"Each call logs a line below. Ctrl-C stops.",
+	)
+}
+
+func exportLines(env map[string]string) string {
+	var b strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		fmt.Fprintf(&b, "export %s=%s\n", name, shellQuote(env[name]))
+	}
+	return b.String()
+}
+
+func curlLine(url, token, input string) (string, error) {
+	var body bytes.Buffer
+	if err := json.Compact(&body, []byte(input)); err != nil {
+		return "", err
+	}
+	words := []string{"curl", "-sS", url, "-H", "Authorization: Bearer " + token, "-H", "Content-Type: application/json", "-d", body.String()}
+	if os.Getenv("http_proxy")+os.Getenv("all_proxy")+os.Getenv("ALL_PROXY") != "" {
+		words = append(words, "--noproxy", loopback) // curl makes no exception for loopback
+	}
+	for i, word := range words {
+		words[i] = shellQuote(word)
+	}
+	return strings.Join(words, " "), nil
+}

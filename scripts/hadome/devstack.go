@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+const stackPath = "/_dev/stack"
+
+var errNoDev = errors.New("no dev is running")
+
+// devStack is what a running dev tells the other commands about itself.
+type devStack struct {
+	Project   string `json:"project"`
+	Firestore string `json:"firestore"`
+	Auth      string `json:"auth"`
+	Policy    struct {
+		Name string `json:"name"`
+		Text string `json:"text"`
+	} `json:"policy"`
+
+	// URL is where it was found.
+	URL string `json:"-"`
+}
+
+func describeStack(stack *emulator.Stack, p *policy.Policy) (s devStack, err error) {
+	s = devStack{Project: stack.Project, Firestore: stack.Firestore.Addr(), Auth: stack.AuthHost}
+	name, text := p.Source()
+	s.Policy.Name = name
+	// YAML may be UTF-16, which a JSON string cannot carry.
+	s.Policy.Text, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(text))
+	return s, err
+}
+
+func (s devStack) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A web page can point a name of its own at 127.0.0.1, but not change the Host.
+	if !isLoopback(r.Host) {
+		http.Error(w, "dev describes itself only at a loopback address", http.StatusForbidden)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(s) // fails only when the caller has left
+}
+
+// policy is dev's own, unless another is named.
+func (s devStack) policy() (*policy.Policy, error) {
+	if os.Getenv(configVariable) != "" {
+		return loadPolicy()
+	}
+	return policy.Parse(s.Policy.Name, []byte(s.Policy.Text), functions.Features)
+}
+
+func addDevFlag(cmd *cobra.Command, devURL *string) {
+	cmd.Flags().StringVar(devURL, "dev", "",
+		"the `URL` of a running dev (default $HADOME_DEV_URL, else 127.0.0.1 at $PORT or 8080)")
+}
+
+// findDev asks the dev at devURL, or at the default one, to describe itself.
+func findDev(ctx context.Context, devURL string) (devStack, error) {
+	if devURL = cmp.Or(devURL, os.Getenv("HADOME_DEV_URL")); devURL == "" {
+		port, err := defaultPort()
+		if err != nil {
+			return devStack{}, err
+		}
+		devURL = "http://" + address(loopback, port)
+	}
+	u, err := url.Parse(devURL)
+	if err != nil || u.Scheme != "http" || !isLoopback(u.Host) {
+		return devStack{}, fmt.Errorf("%q cannot be dev's URL, which is like http://127.0.0.1:8080", devURL)
+	}
+	s := devStack{URL: "http://" + u.Host}
+	if err := s.fetch(ctx); err != nil {
+		return devStack{}, fmt.Errorf("%w at %s (%w): start `hadome dev`, or give its address with --dev URL", errNoDev, s.URL, err)
+	}
+	return s, nil
+}
+
+func (s *devStack) fetch(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL+stackPath, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req) // which follows no redirect
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	err = json.NewDecoder(io.LimitReader(resp.Body, 4<<20)).Decode(s)
+	if err != nil || !isDemo(s.Project) || !isLoopback(s.Firestore) || !isLoopback(s.Auth) {
+		return errors.New("something else answers there")
+	}
+	return nil
+}
+
+// isDemo reports whether a project exists only in emulators.
+func isDemo(project string) bool { return strings.HasPrefix(project, "demo-") }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/shared/policy"
+)
+
+func initCommand() *cobra.Command {
+	var (
+		path  string
+		force bool
+	)
+	cmd := &cobra.Command{
+		Use:   "init [PRESET]",
+		Short: "Write a preset out as a policy file of your own",
+		Long:  "Write a preset out as a policy file of your own. The presets are: " + strings.Join(policy.Presets(), ", ") + ".",
+		Example: `  hadome init
+  hadome init words -o staging.yaml`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			preset := presetFor(cmd, args)
+			text, err := policy.Preset(preset)
+			if err != nil {
+				return err
+			}
+			if path == "-" {
+				_, err := cmd.OutOrStdout().Write(text)
+				return err
+			}
+			if err := writeFile(path, text, force); err != nil {
+				return err
+			}
+			if slices.Contains(policy.Presets(), path) {
+				path = "./" + path // or the name would mean the preset
+			}
+			return printText(cmd.OutOrStdout(),
+				fmt.Sprintf("Wrote the %s preset to %s. Edit it, and then:", preset, path),
+				fmt.Sprintf("  hadome check %s\n  hadome dev --config %[1]s", shellQuote(path)),
+				"It is used only where --config or HADOME_CONFIG names it.",
+			)
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "hadome.yaml", "the `file` to write, or - for standard output")
+	cmd.Flags().BoolVar(&force, "force", false, "overwrite the file if it exists")
+	return cmd
+}
+
+// presetFor passes over a HADOME_CONFIG that is not a preset: it may well name the
+// file that is about to be written.
+func presetFor(cmd *cobra.Command, args []string) string {
+	config := os.Getenv(configVariable)
+	switch {
+	case len(args) > 0:
+		return args[0]
+	case cmd.Flags().Changed("config") || slices.Contains(policy.Presets(), config):
+		return cmp.Or(config, policy.DefaultPreset)
+	}
+	return policy.DefaultPreset
+}
+
+func writeFile(path string, text []byte, overwrite bool) error {
+	ifExists := os.O_EXCL
+	if overwrite {
+		ifExists = os.O_TRUNC
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|ifExists, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists: overwrite it with --force, or name another file with -o", path)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+func serveCommand() *cobra.Command {
+	var host string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the functions alone, wired from the environment as when deployed",
+		Long: `Serve each function at /NAME and /PROJECT/REGION/NAME, with the project, the
+emulators and the model's key taken from the environment. With FUNCTION_TARGET
+set, serve only that function, and at / too.`,
+		Example: `  GOOGLE_CLOUD_PROJECT=my-app GEMINI_API_KEY=... hadome serve
+  FUNCTION_TARGET=extract hadome serve --host 0.0.0.0 --port 8081`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			port, err := portOf(cmd)
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilStopped(cmd.Context())
+			defer stop()
+			return blamePort(serve(ctx, address(host, port)), "--port", port)
+		},
+	}
+	cmd.Flags().StringVar(&host, "host", loopback, "the `address` to listen on")
+	addPortFlag(cmd)
+	return cmd
+}
+
+func serve(ctx context.Context, addr string) (err error) {
+	routes, err := routesFor(os.Getenv("FUNCTION_TARGET"))
+	if err != nil {
+		return err
+	}
+	cfg, err := app.FromEnv(ctx, functions.Features)
+	if err != nil {
+		return err
+	}
+	if err := needEmulator(cfg.Env.Project, "FIRESTORE_EMULATOR_HOST", "FIREBASE_AUTH_EMULATOR_HOST"); err != nil {
+		return err
+	}
+	a, err := app.New(context.WithoutCancel(ctx), cfg) // its clients outlast the signal
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return err
+	}
+
+	// A timeout on a whole request would cut a long call or a stream. The handlers
+	// set a deadline for each read and write instead.
+	server := &http.Server{
+		Handler:           routes(a),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       620 * time.Second, // above the 600 s for which Google's proxies keep a connection
+		ErrorLog:          slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	cfg.Log.Info("serving", "url", "http://"+listener.Addr().String())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	cfg.Log.Info("draining")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime(cfg.Policy))
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		return fmt.Errorf("stopped with calls still in flight: %w", err)
+	}
+	return nil
+}
+
+// routesFor routes to the function called target, or to all if it is empty.
+func routesFor(target string) (func(*app.App) http.Handler, error) {
+	all := functions.All(functions.Features)
+	if target == "" {
+		return func(a *app.App) http.Handler { return functions.Mux(a, all) }, nil
+	}
+	var names []string
+	for _, f := range all {
+		if f.Name == target {
+			return func(a *app.App) http.Handler {
+				mux := functions.Mux(a, []functions.Function{f})
+				mux.Handle("/{$}", f.Handler(a))
+				return mux
+			}, nil
+		}
+		names = append(names, f.Name)
+	}
+	return nil, fmt.Errorf("FUNCTION_TARGET is %q: the functions are %s", target, strings.Join(names, ", "))
+}
+
+// drainTime lets the slowest call be admitted, answered and settled.
+func drainTime(p *policy.Policy) time.Duration {
+	var longest time.Duration
+	for _, f := range p.Features {
+		longest = max(longest, f.Timeout)
+	}
+	return longest + time.Minute
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+// storeTimeout is how long a person waits for one answer from Firestore.
+const storeTimeout = 5 * time.Second
+
+// target is the flags by which a command chooses whose books it opens.
+type target struct {
+	project string
+	devURL  string
+}
+
+func (t *target) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.project, "project", "", "the Firebase project's `id` (default $GOOGLE_CLOUD_PROJECT)")
+	addDevFlag(cmd, &t.devURL)
+}
+
+// find returns the Config for [app.OpenBooks]: that of the project which the
+// flags or the environment name, or else that of the running dev.
+func (t *target) find(ctx context.Context) (app.Config, error) {
+	if t.project != "" && t.devURL != "" {
+		return app.Config{}, errors.New("--project and --dev each name a target: give one")
+	}
+	env, err := app.ReadEnv(ctx)
+	if err != nil {
+		return app.Config{}, err
+	}
+	env.Project = cmp.Or(t.project, env.Project)
+
+	var p *policy.Policy
+	if t.devURL == "" && (env.Project != "" || env.FirestoreEmulator != "") {
+		env.Project = cmp.Or(env.Project, emulator.DefaultProject)
+		if err = needEmulator(env.Project, "FIRESTORE_EMULATOR_HOST"); err == nil {
+			p, err = loadPolicy()
+		}
+	} else {
+		p, err = t.useDev(ctx, &env)
+	}
+	if err != nil {
+		return app.Config{}, err
+	}
+	return app.Config{Env: env, Policy: p, Log: logging.New(os.Stderr, env.LogLevel, env.Project), StoreTimeout: storeTimeout}, nil
+}
+
+// useDev points env at the running dev, and the process's environment too, since
+// Google's libraries take an emulator's address from nowhere else.
+func (t *target) useDev(ctx context.Context, env *app.Env) (*policy.Policy, error) {
+	dev, err := findDev(ctx, t.devURL)
+	if errors.Is(err, errNoDev) {
+		err = fmt.Errorf("%w; for a deployed project, give --project ID or set GOOGLE_CLOUD_PROJECT", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	env.Project, env.FirestoreEmulator, env.AuthEmulator = dev.Project, dev.Firestore, dev.Auth
+	if err := errors.Join(
+		os.Setenv("FIRESTORE_EMULATOR_HOST", dev.Firestore),
+		os.Setenv("FIREBASE_AUTH_EMULATOR_HOST", dev.Auth),
+	); err != nil {
+		return nil, err
+	}
+	return dev.policy()
+}
+
+// needEmulator keeps a demo- project from being looked for in the cloud.
+func needEmulator(project string, variables ...string) error {
+	for _, name := range variables {
+		if isDemo(project) && os.Getenv(name) == "" {
+			return fmt.Errorf("the project %s exists only in emulators, and %s is not set: paste the export lines that `hadome dev` prints", project, name)
+		}
+	}
+	return nil
+}

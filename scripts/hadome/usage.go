@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// usage is what the command prints.
+type usage struct {
+	report.Day
+}
+
+func usageCommand() *cobra.Command {
+	var (
+		t      target
+		day    string
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "usage",
+		Short: "Show a day's calls, spend and refusals",
+		Long: `Show a day's calls, spend and refusals against the caps in force: those of the
+project that --project or the environment names, or else of the running dev.
+A day that cannot be read is unavailable, never zero, and exits non-zero.`,
+		Example: `  hadome usage
+  hadome usage --project my-app --config hadome.yaml --day yesterday --json`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := t.find(cmd.Context())
+			if err != nil {
+				return err
+			}
+			date, err := parseDay(day, cfg.Policy.Local(time.Now()))
+			if err != nil {
+				return err
+			}
+			u := readUsage(cmd.Context(), cfg, date)
+			if asJSON {
+				err = printJSON(cmd.OutOrStdout(), u)
+			} else {
+				err = printUsage(cmd.OutOrStdout(), cfg, u)
+			}
+			if u.Err != nil {
+				err = errors.Join(err, fmt.Errorf("%s is unavailable: %w", date, u.Err))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&day, "day", "today", "the `day` in the policy's time zone: YYYY-MM-DD, today or yesterday")
+	t.addFlags(cmd)
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+// parseDay reads --day. now is on the policy's calendar.
+func parseDay(day string, now time.Time) (string, error) {
+	switch day {
+	case "today":
+		return quota.DayOf(now), nil
+	case "yesterday":
+		// In UTC, where summer time never skips an hour.
+		return quota.DayOf(time.Date(now.Year(), now.Month(), now.Day()-1, 0, 0, 0, 0, time.UTC)), nil
+	}
+	if _, err := time.Parse(time.DateOnly, day); err != nil {
+		return "", fmt.Errorf("--day is %q: it must be a date as YYYY-MM-DD, today or yesterday", day)
+	}
+	return day, nil
+}
+
+func readUsage(ctx context.Context, cfg app.Config, date string) usage {
+	books, err := app.OpenBooks(ctx, cfg)
+	if err != nil {
+		return usage{Day: report.Unavailable(date, err)}
+	}
+	defer books.Close()
+	state, err := books.Live.Get(ctx)
+	if err != nil {
+		return usage{Day: report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err))}
+	}
+	return usage{Day: report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0]}
+}
+
+func printUsage(out io.Writer, cfg app.Config, u usage) error {
+	title := fmt.Sprintf("%s in %s, %s (%s)", cfg.Policy.Name, cfg.Env.Project, u.Date, cfg.Policy.Local(time.Now()).Location())
+	if u.Figures == nil {
+		return printText(out, title, "unavailable: "+u.Unavailable)
+	}
+	return printText(out,
+		title,
+		list(
+			table.Row{"Calls", bar(u.Calls.Used, u.Calls.Limit), fmt.Sprintf("%d of %d", u.Calls.Used, u.Calls.Limit)},
+			spendRow("Day", u.Money),
+			spendRow("Month", u.Month),
+		),
+		meterGrid("Feature", u.Features),
+		meterGrid("Provider", u.Providers),
+		countGrid("Refused", u.Refusals),
+		countGrid("Failed", u.Failures),
+		remarks(u.Figures),
+	)
+}
+
+func spendRow(period string, m report.Money) table.Row {
+	gauge, figures := "no budget", m.Spent.String()
+	if m.Budget != nil {
+		gauge, figures = bar(m.Spent+m.Held, *m.Budget), figures+" of "+m.Budget.String()
+	}
+	if m.Held > 0 {
+		figures += ", and " + m.Held.String() + " held"
+	}
+	return table.Row{period, gauge, figures}
+}
+
+func meterGrid(title string, meters map[string]ledger.Meter) string {
+	var rows []table.Row
+	for _, name := range slices.Sorted(maps.Keys(meters)) {
+		m := meters[name]
+		rows = append(rows, table.Row{name, m.Calls, m.Input, m.Output, m.Spent})
+	}
+	return grid(table.Row{title, "Calls", "Tokens in", "Tokens out", "Spent"}, rows)
+}
+
+func countGrid(title string, counts map[string]int) string {
+	var rows []table.Row
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		rows = append(rows, table.Row{reason, counts[reason]})
+	}
+	return grid(table.Row{title, "Calls"}, rows)
+}
+
+// remarks are the figures that are zero on an ordinary day.
+func remarks(f *report.Figures) string {
+	var b strings.Builder
+	if f.InFlight > 0 {
+		fmt.Fprintf(&b, "Calls in flight: %d\n", f.InFlight)
+	}
+	if f.Unsettled.Calls > 0 {
+		fmt.Fprintf(&b, "Calls never settled: %d, charged at their holds of %s\n", f.Unsettled.Calls, f.Unsettled.Spent)
+	}
+	if f.Overruns > 0 {
+		fmt.Fprintf(&b, "Bills above their hold: %d\n", f.Overruns)
+	}
+	if f.Gap != 0 {
+		fmt.Fprintf(&b, "The count and the meter differ by %d: something has gone round the guard\n", f.Gap)
+	}
+	return b.String()
+}
