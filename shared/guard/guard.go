@@ -88,6 +88,8 @@ func (g *Guard) Do(ctx context.Context, c Call) Result {
 
 	verdict, err := g.admit(ctx, ticket)
 	switch {
+	case err != nil && ctx.Err() != nil: // the caller left, which is no refusal of theirs
+		return Result{Refusal: &refusal.Refusal{Reason: refusal.CannotCount}}
 	case err != nil:
 		return g.Refuse(ctx, c.Policy, c.Caller, &refusal.Refusal{Reason: refusal.CannotCount}, err)
 	case verdict.Refusal != nil:

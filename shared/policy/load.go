@@ -93,7 +93,7 @@ func decode(name string, text []byte, root *yaml.Node, features []*feature.Featu
 		source:  c.source, declared: features,
 	}
 	if err := root.Decode(p); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, yamlError(err))
+		return nil, fmt.Errorf("%s: %w", name, yamlError(err, text))
 	}
 	if p.complete(c); c.mistakes != nil {
 		return nil, c.err()
@@ -110,26 +110,33 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
 		return nil, errors.New("the policy is empty: `hadome init` writes one to start from")
 	} else if err != nil {
-		return nil, yamlError(err)
+		return nil, yamlError(err, text)
 	}
 	if err := dec.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
 		return nil, fmt.Errorf("line %d: a second YAML document begins here, and a policy is one", extra.Line)
 	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, yamlError(err)
+		return nil, yamlError(err, text)
 	}
 	return doc.Content[0], nil
 }
 
-var yamlPrefix = regexp.MustCompile(`^yaml: (unmarshal errors:\s*)?`)
+var (
+	yamlPrefix = regexp.MustCompile(`^yaml: (unmarshal errors:\s*)?`)
+	// oddSpace is a space outside a comment that YAML does not take for one. Pasting
+	// from a page, or typing with an input method on, leaves them.
+	oddSpace = regexp.MustCompile(`(?m)^[^#\n]*[\x{a0}\x{3000}]`)
+)
 
 // yamlError rewords the parser's error for the person who edits the file.
-func yamlError(err error) error {
+func yamlError(err error, text []byte) error {
 	msg := yamlPrefix.ReplaceAllString(err.Error(), "")
-	switch {
+	switch odd := oddSpace.FindIndex(text); {
 	case strings.Contains(msg, "UTF-8"):
 		msg += ": save the file as UTF-8"
+	case odd != nil:
+		msg += fmt.Sprintf(": line %d holds a no-break or full-width space", 1+bytes.Count(text[:odd[0]], []byte("\n")))
 	case strings.Contains(msg, "cannot start any token"):
-		msg += ": indent with spaces, not tabs, and quote a value that starts with @ or `"
+		msg += ": indent with spaces, not tabs, and begin no line or value with @ or `"
 	}
 	return errors.New(msg)
 }

@@ -84,6 +84,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"    per_day: 10", "    per_day:10", "line 5: features.extract: must be keys and values, with a space after each colon"},
 		{"    per_day", "\tper_day", "line 6: found character that cannot start any token: indent with spaces"},
 		{"    per_day", "    \u3000per_day", `line 6: features.extract.` + "\u3000" + `per_day: unknown key "\u3000per_day"`},
+		{"global_per_day: ", "global_per_day:\u00a0", "line 2 holds a no-break or full-width space"},
 		{"per_day: 10", "per_day: 10\n    max_output_tokens: 0", "line 7: features.extract.max_output_tokens: must be at least 1"},
 		{"per_day: 10", "per_day: 10\n    input: {txt: {max_chars: 5}}", "line 7: features.extract.input.txt: unknown field"},
 		{"per_day: 10", "per_day: 10\n    input: {text: {max_items: 5}}", "line 7: features.extract.input.text.max_items: text is not a list"},
