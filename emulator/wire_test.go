@@ -30,10 +30,10 @@ type rawReply struct {
 	body   []byte
 }
 
-// raw sends a request that the client package would not make.
-func (w *world) raw(method, feature string, header http.Header, body string) rawReply {
+// raw sends extract a request that the client package would not make.
+func (w *world) raw(method string, header http.Header, body string) rawReply {
 	w.t.Helper()
-	req, err := http.NewRequestWithContext(w.t.Context(), method, w.instances[0].URL+"/"+feature, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(w.t.Context(), method, w.instances[0].URL+"/extract", strings.NewReader(body))
 	require.NoError(w.t, err)
 	req.Header = header
 	resp, err := http.DefaultClient.Do(req)
@@ -101,7 +101,7 @@ func TestABadRequestGetsAMessageThatNamesTheCause(t *testing.T) {
 			{http.MethodPost, "text/plain", `{"data":` + input + `}`, refusal.InvalidInput, "must be application/json"},
 			{http.MethodPost, "application/json", input + strings.Repeat(" ", callable.MaxBody), refusal.TooLong, "the limit is 262144 bytes"},
 		} {
-			reply := w.raw(c.method, "extract", u.header(c.contentType), c.body)
+			reply := w.raw(c.method, u.header(c.contentType), c.body)
 
 			assert.Equal(t, http.StatusBadRequest, reply.code, c.says)
 			var body callable.Envelope
@@ -125,7 +125,7 @@ func TestARefusalIsWordedInThePolicysLanguage(t *testing.T) {
 				u := w.user()
 				w.use(u, "extract", 1)
 
-				reply := w.raw(http.MethodPost, "extract", u.header("application/json"), textOf("Hello."))
+				reply := w.raw(http.MethodPost, u.header("application/json"), textOf("Hello."))
 
 				assert.Equal(t, http.StatusTooManyRequests, reply.code)
 				assert.Equal(t, "57540", reply.header.Get("Retry-After"))
@@ -151,7 +151,7 @@ func TestAPageOnAnotherOriginMayCall(t *testing.T) {
 		const origin, headers = "https://app.example", "authorization,content-type,x-firebase-appcheck"
 		u := w.user()
 
-		preflight := w.raw(http.MethodOptions, "extract", http.Header{
+		preflight := w.raw(http.MethodOptions, http.Header{
 			"Origin":                         {origin},
 			"Access-Control-Request-Method":  {http.MethodPost},
 			"Access-Control-Request-Headers": {headers},
@@ -180,7 +180,7 @@ func TestEachFormIsAnsweredInKindWithOrWithoutABOM(t *testing.T) {
 			`{"data":` + input + `}`: {"result"},
 		} {
 			for _, bom := range []string{"", "\uFEFF"} {
-				reply := w.raw(http.MethodPost, "extract", w.user().header("application/json; charset=utf-8"), bom+body)
+				reply := w.raw(http.MethodPost, w.user().header("application/json; charset=utf-8"), bom+body)
 
 				require.Equal(t, http.StatusOK, reply.code, "%q", bom+body)
 				var members map[string]json.RawMessage
