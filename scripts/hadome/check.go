@@ -20,7 +20,7 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Validate a policy and sum it up",
-		Long:  "Validate a policy, naming the line of each mistake, and print its caps and the\nmost that one call to each feature can cost.",
+		Long:  "Validate a policy, naming the line of each mistake, and print its caps and the\nmost that one call to each feature can cost. It warns of prices that are old,\nabout to change or implausible.",
 		Example: `  hadome check hadome.yaml
   hadome check --config words --json`,
 		Args: takes(0, 1),
@@ -51,6 +51,7 @@ type summary struct {
 	DayBudget    *money.USD                `json:"dayBudgetUsd,omitempty"`
 	MonthBudget  *money.USD                `json:"monthBudgetUsd,omitempty"`
 	Features     map[string]featureSummary `json:"features"`
+	Warnings     []string                  `json:"warnings"`
 }
 
 type featureSummary struct {
@@ -64,7 +65,7 @@ func summarise(p *policy.Policy, now time.Time) summary {
 	s := summary{
 		Policy: source, App: p.App, GlobalPerDay: p.Limits.GlobalPerDay,
 		DayBudget: p.Limits.Budget.PerDay, MonthBudget: p.Limits.Budget.PerMonth,
-		Features: map[string]featureSummary{},
+		Features: map[string]featureSummary{}, Warnings: p.Warnings(now),
 	}
 	for _, name := range p.Served() {
 		rules := p.Rules(name)
@@ -86,7 +87,7 @@ func printSummary(out io.Writer, p *policy.Policy, s summary) error {
 		f := s.Features[name]
 		features = append(features, table.Row{name, f.PerDay, f.PaidPerDay, f.WorstCall})
 	}
-	return printText(out,
+	blocks := []string{
 		fmt.Sprintf("%s is a valid policy for %s.", s.Policy, p.Name),
 		list(
 			table.Row{"Global cap", fmt.Sprintf("%d calls a day (%s)", s.GlobalPerDay, p.Local(time.Now()).Location())},
@@ -97,7 +98,11 @@ func printSummary(out io.Writer, p *policy.Policy, s summary) error {
 			table.Row{"Models", describeChain(p)},
 		),
 		grid(table.Row{"Feature", "A user a day", "If paid", "Worst call"}, features),
-	)
+	}
+	for _, warning := range s.Warnings {
+		blocks = append(blocks, "Warning: "+warning)
+	}
+	return printText(out, blocks...)
 }
 
 func budgetOrOff(budget *money.USD) string {

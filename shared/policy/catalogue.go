@@ -14,6 +14,8 @@ type model struct {
 	prices []datedPrice
 	// thinking is the lowest thinking level that the model has.
 	thinking string
+	// retires is the date from which it may be shut down, if one is announced.
+	retires time.Time
 }
 
 // datedPrice is in force from its date on. A date begins in UTC, which is before
@@ -26,6 +28,9 @@ type datedPrice struct {
 const cent = money.Dollar / 100
 
 var (
+	// pricesChecked is when the catalogue was last compared with the vendors' lists.
+	pricesChecked = time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)
+
 	newYear2027 = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 	flashPrices = []datedPrice{
@@ -35,7 +40,7 @@ var (
 
 	catalogue = map[string]model{
 		"gemini-3.5-flash-lite": {prices: steady(30*cent, 250*cent), thinking: "minimal"},
-		"gemini-3.1-flash-lite": {prices: steady(25*cent, 150*cent), thinking: "minimal"},
+		"gemini-3.1-flash-lite": {prices: steady(25*cent, 150*cent), thinking: "minimal", retires: time.Date(2027, time.May, 7, 0, 0, 0, 0, time.UTC)},
 		"gemini-3.6-flash":      {prices: flashPrices, thinking: "minimal"},
 		"gemini-3.8-flash":      {prices: flashPrices, thinking: "low"},
 		"gpt-4o":                {prices: steady(250*cent, 1000*cent)},

@@ -81,16 +81,17 @@ func Parse(name string, text []byte, features []*feature.Feature) (*Policy, erro
 }
 
 func decode(name string, text []byte, root *yaml.Node, features []*feature.Feature) (*Policy, error) {
-	c := &checker{source: source{name: name, text: text, lines: map[string]int{}}}
+	c := &checker{source: source{name: name, text: text, root: root, lines: map[string]int{}}}
 	if c.walk("", root, reflect.TypeFor[Policy](), ""); c.mistakes != nil {
 		return nil, c.err()
 	}
 
 	p := &Policy{
 		Version: 1, App: "app", TimeZone: Zone{time.UTC}, Database: "hadome", Transactions: "locking", Language: refusal.English,
-		Limits:  Limits{RefundsPerDay: 2},
-		Runtime: Runtime{MaxInstances: 2, Concurrency: 80},
-		source:  c.source, declared: features,
+		AppCheck: AppCheckOff,
+		Limits:   Limits{RefundsPerDay: 2},
+		Runtime:  Runtime{MaxInstances: 2, Concurrency: 80},
+		source:   c.source, declared: features,
 	}
 	if err := root.Decode(p); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, yamlError(err, text))

@@ -21,10 +21,7 @@ func (p *Policy) With(overrides map[string]string) (*Policy, error) {
 	if len(overrides) == 0 {
 		return p, nil
 	}
-	root, err := parseYAML(p.source.text)
-	if err != nil {
-		return nil, err
-	}
+	root := p.source.root
 	for _, key := range sortedKeys(overrides) {
 		if !overridable.MatchString(key) {
 			return nil, fmt.Errorf("%q cannot be set live: only the keys under limits can, and features.NAME.per_day and paid_per_day", key)

@@ -27,6 +27,7 @@ type Policy struct {
 	Database     string             `yaml:"database" like:"^([a-z][a-z0-9-]{2,61}[a-z0-9]|\\(default\\))$" is:"4 to 63 lower-case letters, digits and -, or (default)"`
 	Transactions string             `yaml:"transactions" oneof:"locking"`
 	Language     refusal.Language   `yaml:"language" oneof:"ja en"`
+	AppCheck     string             `yaml:"app_check" oneof:"off monitor enforce"`
 	Limits       Limits             `yaml:"limits" required:"true"`
 	Features     map[string]Feature `yaml:"features" required:"true"`
 	Models       Models             `yaml:"models" required:"true"`
@@ -35,6 +36,13 @@ type Policy struct {
 	source   source
 	declared []*feature.Feature
 }
+
+// What to make of a call's App Check token.
+const (
+	AppCheckOff     = "off"
+	AppCheckMonitor = "monitor"
+	AppCheckEnforce = "enforce"
+)
 
 // Limits are the rules that span features. A nil one is off.
 type Limits struct {

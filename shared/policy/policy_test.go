@@ -138,6 +138,10 @@ func TestAnOverrideChangesOnlyItsOwnKey(t *testing.T) {
 	assert.Equal(t, 5*time.Second, live.Features["wordEnrichment"].Timeout)
 	assert.Equal(t, policy.Budget{PerDay: new(2 * money.Dollar), PerMonth: new(money.Dollar / 2)}, live.Limits.Budget)
 	assert.Equal(t, 10, p.Rules("extract").PerDay)
+
+	again, err := live.With(map[string]string{"limits.global_per_day": "5"})
+	require.NoError(t, err)
+	assert.Equal(t, 1, again.Rules("extract").PerDay)
 }
 
 func TestAnOverrideIsCheckedAsTheFileIs(t *testing.T) {

@@ -14,10 +14,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// source is a policy's text, and the line of each key in it.
+// source is a policy's text, its tree with any overrides, and each key's line.
 type source struct {
 	name  string
 	text  []byte
+	root  *yaml.Node
 	lines map[string]int
 }
 
