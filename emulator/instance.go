@@ -20,6 +20,9 @@ type InstanceOptions struct {
 	Addr string
 	// Live calls the policy's real providers, not the stand-in.
 	Live bool
+	// AppCheck follows the policy's app_check, with the keys at appcheck.JWKSUrl.
+	// Otherwise it is off: it has no emulator, and would fetch keys from Google.
+	AppCheck bool
 	// Routes makes its handler; nil serves every function.
 	Routes func(*app.App) http.Handler
 }
@@ -40,6 +43,12 @@ func (s *Stack) Instance(o InstanceOptions) (*Instance, error) {
 	}
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
+	}
+	if !o.AppCheck && o.Policy.AppCheck != policy.AppCheckOff {
+		o.Log.Warn("App Check is off here, since it has no emulator; once deployed, the policy's app_check: " + o.Policy.AppCheck + " applies")
+		unchecked := *o.Policy
+		unchecked.AppCheck = policy.AppCheckOff
+		o.Policy = &unchecked
 	}
 	if o.Routes == nil {
 		o.Routes = func(a *app.App) http.Handler { return functions.Mux(a, functions.All(functions.Features)) }

@@ -7,10 +7,13 @@ import (
 	"fmt"
 
 	firebase "firebase.google.com/go/v4"
+	"firebase.google.com/go/v4/appcheck"
+	"google.golang.org/api/option"
 
 	"github.com/hadome/hadome/shared/endpoint"
 	"github.com/hadome/hadome/shared/guard"
 	"github.com/hadome/hadome/shared/identity"
+	"github.com/hadome/hadome/shared/policy"
 )
 
 // App is one instance. The model is in it only behind the guard.
@@ -42,6 +45,7 @@ func New(ctx context.Context, cfg Config) (_ *App, err error) {
 	return &App{Books: books, Endpoints: &endpoint.Endpoints{
 		Policy:   books.Policy,
 		Identity: verifier,
+		AppCheck: books.appCheck(),
 		Live:     books.Live,
 		Guard:    guard.New(books.Ledger, model, books.Now, books.Log),
 		Log:      books.Log,
@@ -59,6 +63,21 @@ func (b *Books) Identity(ctx context.Context) (*identity.Verifier, error) {
 		return nil, fmt.Errorf("firebase auth: %w", err)
 	}
 	return identity.New(client, b.Now), nil
+}
+
+// appCheck is nil when the policy has App Check off.
+func (b *Books) appCheck() *identity.AppCheck {
+	if b.Policy.AppCheck == policy.AppCheckOff {
+		return nil
+	}
+	return identity.NewAppCheck(func(ctx context.Context) (*appcheck.Client, error) {
+		// The keys are public. The SDK wants credentials only to consume one-time tokens.
+		project, err := firebase.NewApp(ctx, &firebase.Config{ProjectID: b.Env.Project}, option.WithoutAuthentication())
+		if err != nil {
+			return nil, err
+		}
+		return project.AppCheck(ctx)
+	}, b.Now)
 }
 
 // Close writes what is pending and releases the clients.

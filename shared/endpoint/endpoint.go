@@ -27,6 +27,7 @@ import (
 type Endpoints struct {
 	Policy   *policy.Policy
 	Identity *identity.Verifier
+	AppCheck *identity.AppCheck // nil when it is off
 	Live     *live.Source
 	Guard    *guard.Guard
 	Log      *slog.Logger
@@ -87,6 +88,9 @@ type exchange struct {
 	out      *callable.Responder
 	caller   identity.Caller
 
+	attestation identity.Attestation // empty when App Check is off
+	attestErr   error
+
 	guard.Result
 	reply json.RawMessage
 	err   error // a bug, which the caller sees as internal
@@ -114,7 +118,26 @@ func (e *Endpoints) signedIn(function string, serve func(context.Context, *excha
 	}))
 }
 
+// attest runs App Check, which refuses a call only where it is enforced.
+func (e *Endpoints) attest(ctx context.Context, x *exchange) {
+	if e.AppCheck == nil {
+		return
+	}
+	x.attestation, x.attestErr = e.AppCheck.Attest(ctx, x.request.AppCheck)
+	switch {
+	case x.attestation == identity.AppValid || e.Policy.AppCheck != policy.AppCheckEnforce:
+	case x.attestation == identity.AppUnavailable:
+		x.Refusal = &refusal.Refusal{Reason: refusal.AuthUnavailable}
+	default:
+		x.Refusal = &refusal.Refusal{Reason: refusal.Unauthenticated, Cause: refusal.BadAppCheck}
+	}
+}
+
+// identify checks the app first, so that a call from elsewhere costs no look-up.
 func (e *Endpoints) identify(ctx context.Context, x *exchange) {
+	if e.attest(ctx, x); x.Refusal != nil {
+		return
+	}
 	x.caller, x.Trace.Err = e.Identity.Verify(ctx, x.request.Token)
 	switch err := x.Trace.Err; {
 	case errors.Is(err, identity.ErrAnonymous):

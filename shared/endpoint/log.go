@@ -34,6 +34,17 @@ func (e *Endpoints) log(ctx context.Context, x *exchange, took time.Duration) {
 		}
 	}
 
+	if x.attestation != "" {
+		attrs = append(attrs, slog.String("appCheck", string(x.attestation)))
+	}
+	if x.attestErr != nil {
+		attrs = append(attrs, slog.String("appCheckError", x.attestErr.Error()))
+		level = max(level, slog.LevelWarn)
+		if status >= http.StatusInternalServerError {
+			level = slog.LevelError
+		}
+	}
+
 	if t, bill := x.Trace.Ticket, x.Trace.Bill; t != nil {
 		attrs = append(attrs,
 			slog.String("call", t.ID), slog.String("provider", bill.Provider), slog.String("model", x.Trace.Model),

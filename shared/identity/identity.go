@@ -1,6 +1,6 @@
 // Package identity turns a Firebase ID token into a caller. What it says of an
 // account comes from Firebase's record of it, never from the token, whose claims
-// can be an hour old.
+// can be an hour old. [AppCheck] says whether the call came from a genuine app.
 package identity
 
 import (
