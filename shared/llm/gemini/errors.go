@@ -32,6 +32,10 @@ func classify(err error) *llm.Error {
 		}
 		return &llm.Error{Kind: llm.MaybeBilled, Err: fmt.Errorf("gemini: %w", err)}
 	}
+	if api.Code == 0 {
+		// The SDK takes the code from any body with an error object, a gateway's too.
+		return &llm.Error{Kind: llm.MaybeBilled, Err: errors.New("gemini: the error is not in Gemini's format")}
+	}
 	d := readDetails(api)
 	failure := &llm.Error{
 		Kind: attempt.KindOf(api.Code, canonicalStatus.MatchString(api.Status)),

@@ -9,6 +9,7 @@ import (
 	"math"
 	"strings"
 
+	"cloud.google.com/go/auth"
 	"google.golang.org/genai"
 
 	"github.com/hadome/hadome/shared/llm"
@@ -33,6 +34,8 @@ type Provider struct {
 	models   *genai.Models
 	model    string
 	thinking genai.ThinkingLevel
+	// credentials is nil with an API key.
+	credentials *auth.Credentials
 }
 
 // New builds a Provider. It sends no request.
@@ -48,14 +51,22 @@ func New(ctx context.Context, cfg Config) (*Provider, error) {
 		return nil, fmt.Errorf("gemini: %w", err)
 	}
 	return &Provider{
-		models:   client.Models,
-		model:    cfg.Model,
-		thinking: genai.ThinkingLevel(strings.ToUpper(cfg.Thinking)),
+		models:      client.Models,
+		model:       cfg.Model,
+		thinking:    genai.ThinkingLevel(strings.ToUpper(cfg.Thinking)),
+		credentials: client.ClientConfig().Credentials,
 	}, nil
 }
 
 // Generate implements llm.Provider.
 func (p *Provider) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	// Fetched inside the attempt, a token's connection would pass for the model's.
+	// The SDK then finds this one cached.
+	if p.credentials != nil {
+		if _, err := p.credentials.Token(ctx); err != nil {
+			return llm.Reply{}, &llm.Error{Kind: llm.NotBilled, Err: fmt.Errorf("gemini: credentials: %w", err)}
+		}
+	}
 	if req.OnText != nil {
 		return attempt.Run(ctx, req, p.stream)
 	}
