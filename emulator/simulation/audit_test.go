@@ -1,0 +1,175 @@
+package simulation_test
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// audit checks the books, which must be at rest, against every call so far.
+func (r *round) audit() {
+	assert.Zero(r.t, r.strays.Load(), "requests to the model that no call explains")
+	for _, c := range r.calls {
+		r.auditCall(c)
+	}
+	for id, calls := range groupBy(r.calls, func(c *call) string { return c.id }) {
+		if id != "" {
+			r.auditRequest(id, calls)
+		}
+	}
+
+	spent, months := map[string]money.USD{}, map[string]report.Money{}
+	for date, calls := range groupBy(r.calls, (*call).day) {
+		day := report.Days(r.t.Context(), r.auditor.Ledger, r.auditor.Policy, r.now(), date)[0]
+		require.NoError(r.t, day.Err)
+		r.auditDay(day, calls)
+		month := date[:len("2006-01")]
+		spent[month] += day.Spent
+		months[month] = day.Month
+	}
+	for name, month := range months {
+		assert.Equal(r.t, spent[name], month.Spent, "%s: spend is not the sum of its days", name)
+		assert.LessOrEqual(r.t, month.Spent, r.monthBudget, "%s: spend is above the budget", name)
+		assert.Zero(r.t, month.Held, "%s: money is still held", name)
+	}
+
+	for u, calls := range groupBy(r.calls, func(c *call) *user { return c.user }) {
+		r.auditBurst(u, where(calls, (*call).reached))
+		for _, day := range []time.Time{r.now().AddDate(0, 0, -1), r.now()} { // all that a user's document keeps
+			date := day.Format(time.DateOnly)
+			r.auditUser(u, date, where(calls, func(c *call) bool { return c.day() == date }))
+		}
+	}
+}
+
+func (r *round) auditCall(c *call) {
+	name, reason := c.tag+" at "+c.instance.model, c.reply.Reason()
+	assert.LessOrEqual(r.t, c.arrivals.Load(), int32(1), "%s: requests to the model", name)
+	switch {
+	case c.err != nil:
+		assert.True(r.t, c.instance.killed(), "%s: no reply from a living instance: %v", name, c.err)
+	case c.refused():
+		assert.False(r.t, c.reached(), "%s: refused for %s, yet it reached the model", name, reason)
+	case reason == refusal.Timeout: // on a slow machine, any call may
+	case c.reached():
+		assert.Equal(r.t, c.outcome.reason, reason, "%s: the reply to the model's %s", name, c.outcome.name)
+	case c.answered():
+		assert.NotEmpty(r.t, c.id, "%s: answered with neither the model nor a requestId", name)
+	default:
+		assert.Contains(r.t, unbilledFailures, reason, "%s: failed without reaching the model", name)
+	}
+}
+
+// auditRequest checks the calls that share a requestId. An answer that a dead
+// instance never settled was not kept, so a retry may get another.
+func (r *round) auditRequest(id string, calls []*call) {
+	assert.LessOrEqual(r.t, r.account(calls).sum(answers).least, 1, "%s: answers from the model", id)
+	for _, replay := range where(calls, func(c *call) bool { return c.answered() && !c.reached() }) {
+		assert.True(r.t, slices.ContainsFunc(calls, func(c *call) bool {
+			return c.request == replay.request && c.reached() && c.outcome.reason == "" &&
+				(c.err != nil || string(c.reply.Answer) == string(replay.reply.Answer))
+		}), "%s: replayed an answer that the model never gave to that input", id)
+	}
+}
+
+func (r *round) auditDay(day report.Day, calls []*call) {
+	date, billed := day.Date, where(calls, (*call).billed)
+	free := func(c *call) bool { return !c.user.Paid }
+	assert.LessOrEqual(r.t, len(billed), r.global, "%s: the model billed more calls than the global cap", date)
+	assert.LessOrEqual(r.t, len(where(billed, free)), r.global-r.reserved, "%s: free users took calls reserved for paid ones", date)
+	assert.LessOrEqual(r.t, day.Calls.Used, r.global, "%s: more calls are counted than the global cap", date)
+
+	var bill money.USD
+	for _, c := range billed {
+		bill += c.bill()
+	}
+	assert.GreaterOrEqual(r.t, day.Spent, bill, "%s: spend is below the provider's bill", date)
+	assert.LessOrEqual(r.t, day.Spent, r.dayBudget, "%s: spend is above the budget", date)
+	assert.Zero(r.t, day.Held, "%s: money is still held", date)
+	assert.Zero(r.t, day.Gap, "%s: the report has a gap", date)
+
+	abandoned := 0
+	for _, on := range r.abandoned {
+		if on == date {
+			abandoned++
+		}
+	}
+	assert.Equal(r.t, abandoned, day.Unsettled.Calls, "%s: unsettled calls, against those that dead instances left open", date)
+
+	page, err := r.auditor.Ledger.Page(r.t.Context(), r.users[0].UID, date)
+	require.NoError(r.t, err)
+	all := r.account(calls)
+	r.within(all.sum(entry.calls), day.Calls.Used, date, "calls")
+	r.within(r.account(where(calls, free)).sum(entry.calls), page.State().Day.FreeCalls, date, "free calls")
+	r.within(all.sum(func(e entry) int { return int(e.spent) }), int(day.Spent), date, "spend in nanodollars")
+	r.within(all.sum(func(e entry) int { return e.unsettled }), day.Unsettled.Calls, date, "unsettled calls")
+	r.within(all.sum(func(e entry) int { return e.input }), day.Tokens.Input, date, "input tokens")
+	r.within(all.sum(func(e entry) int { return e.output }), day.Tokens.Output, date, "output tokens")
+
+	metered := day.Unsettled.Spent
+	for feature, calls := range groupBy(calls, func(c *call) string { return c.feature }) {
+		a, meter := r.account(calls), day.Features[feature]
+		r.within(a.sum(func(e entry) int { return e.answered + e.wasted }), meter.Calls, date, feature+"'s metered calls")
+		r.within(a.sum(func(e entry) int { return e.measured }), meter.Measured, date, feature+"'s measured calls")
+		metered += meter.Spent
+	}
+	assert.Equal(r.t, day.Spent, metered, "%s: spend, against the meters and the unsettled", date)
+}
+
+func (r *round) auditUser(u *user, date string, calls []*call) {
+	page, err := r.auditor.Ledger.Page(r.t.Context(), u.UID, date)
+	require.NoError(r.t, err)
+	name, got := fmt.Sprintf("%s on %s", u.UID, date), page.State().User.Days[date]
+	assert.Empty(r.t, page.State().User.Open, "%s: calls are still open", name)
+
+	uses, overCap := 0, 0
+	for feature := range inputFields {
+		calls := where(calls, func(c *call) bool { return c.feature == feature })
+		a := r.account(calls)
+		assert.LessOrEqual(r.t, a.sum(answers).least, u.perDay, "%s: more answers of %s than the cap", name, feature)
+		r.within(span{a.sum(answers).least, min(a.sum(entry.calls).most, u.perDay)}, got.Uses[feature], name, "uses of "+feature)
+		uses += got.Uses[feature]
+		overCap += max(len(where(calls, (*call).billed))-u.perDay, 0)
+	}
+	assert.LessOrEqual(r.t, overCap, got.Refunds, "%s: calls billed beyond the caps, against refunds", name)
+
+	all := r.account(calls)
+	lost := all.sum(func(e entry) int { return e.wasted + e.unsettled })
+	r.within(span{min(lost.least, refundsPerDay), min(lost.most, refundsPerDay)}, got.Refunds, name, "refunds")
+	r.within(all.sum(entry.calls), uses+got.Refunds, name, "uses and refunds")
+}
+
+// auditBurst takes the user's calls that reached the model, in order of time.
+func (r *round) auditBurst(u *user, calls []*call) {
+	for i := burstCalls; i < len(calls); i++ {
+		assert.GreaterOrEqual(r.t, calls[i].at.Sub(calls[i-burstCalls].at), burstWindow, "%s: a burst reached the model at %v", u.UID, calls[i].at)
+	}
+}
+
+func (r *round) within(want span, got int, whose, what string) {
+	r.t.Helper()
+	if got < want.least || got > want.most {
+		r.t.Errorf("%s: %s: the ledger has %d, and what was seen allows %d to %d", whose, what, got, want.least, want.most)
+	}
+}
+
+func answers(e entry) int { return e.answered }
+
+func where(calls []*call, keep func(*call) bool) []*call {
+	return slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !keep(c) })
+}
+
+func groupBy[K comparable](calls []*call, key func(*call) K) map[K][]*call {
+	groups := map[K][]*call{}
+	for _, c := range calls {
+		groups[key(c)] = append(groups[key(c)], c)
+	}
+	return groups
+}

@@ -1,0 +1,14 @@
+// Package simulation tests the guard's promises under faults, through HTTP and
+// the real Firestore client. It has no code but its tests.
+//
+// A run is cut into rounds. Each has a stack of its own, on which users call
+// several instances across a midnight and a month's end, while commits abort,
+// lose their replies or land late, the store goes down, instances are killed and
+// the model fails in every way. The ledger is then compared with what the callers
+// and the stand-in model saw, by an oracle that shares no rule with the guard.
+//
+// The seed fixes the calls and the faults, but not the order in which goroutines
+// meet them. Every check must hold in any order. For a long run:
+//
+//	go test ./emulator/simulation -v -sim.calls=100000 -sim.seed=7
+package simulation

@@ -1,0 +1,139 @@
+package simulation_test
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+var (
+	refusals = []refusal.Reason{
+		refusal.Unauthenticated, refusal.AuthUnavailable, refusal.InProgress, refusal.RequestIDReused, refusal.UserCap,
+		refusal.NewAccount, refusal.Burst, refusal.GlobalCap, refusal.Budget, refusal.CannotCount,
+	}
+	// unbilledFailures may come without a request to the model.
+	unbilledFailures = []refusal.Reason{refusal.ProviderBusy, refusal.ProviderUnfunded, refusal.ProviderFailed}
+	failures         = append([]refusal.Reason{refusal.Blocked, refusal.BadAnswer, refusal.Timeout}, unbilledFailures...)
+)
+
+func (c *call) reached() bool  { return c.arrivals.Load() > 0 }
+func (c *call) billed() bool   { return c.reached() && c.outcome.billed }
+func (c *call) refused() bool  { return slices.Contains(refusals, c.reply.Reason()) }
+func (c *call) answered() bool { return c.err == nil && c.reply.Error == nil }
+
+// bill is what the provider charged for the call.
+func (c *call) bill() money.USD {
+	if !c.billed() {
+		return 0
+	}
+	u := c.outcome.reply.Usage
+	return price(u.Input, u.Output+u.Thinking)
+}
+
+func price(input, output int) money.USD {
+	return money.USD(input)*inputPrice + money.USD(output)*outputPrice
+}
+
+// hold is the most that the call could have cost.
+func (r *round) hold(c *call) money.USD {
+	f := r.auditor.Policy.Features[c.feature]
+	input, refused := f.Declared.Read([]byte(c.input()), f.Bounds)
+	require.Nil(r.t, refused)
+	most := f.Declared.Request(input, r.auditor.Policy.Language, maxOutputTokens).MaxUsage()
+	return price(most.Input, most.Output)
+}
+
+// entry is what one call adds to the books. At most one of answered, wasted and
+// unsettled is 1, and the zero entry is a call that consumed nothing.
+type entry struct {
+	answered, wasted, unsettled int
+	measured, input, output     int
+	spent                       money.USD
+}
+
+func (e entry) calls() int { return e.answered + e.wasted + e.unsettled }
+
+// entries lists what the call may have added to the books. There is exactly one
+// entry unless its instance was killed, which adds at most two:
+//   - unsettled at its hold, if the instance left such a call open;
+//   - timed out, if its caller got no reply and had waited long enough for that.
+func (r *round) entries(c *call) []entry {
+	var e entry
+	switch u := c.outcome.reply.Usage; {
+	case c.reply.Reason() == refusal.Timeout:
+		e = entry{wasted: 1, spent: r.hold(c)}
+	case !c.billed():
+	case c.outcome.measured:
+		e = entry{wasted: 1, measured: 1, input: u.Input, output: u.Output + u.Thinking, spent: c.bill()}
+	default:
+		e = entry{wasted: 1, spent: r.hold(c)}
+	}
+	if c.billed() && c.outcome.reason == "" && c.reply.Error == nil {
+		e.answered, e.wasted = 1, 0
+	}
+
+	all := []entry{e}
+	if c.stranded && (!c.refused() || c.reply.Reason() == refusal.CannotCount) {
+		all = append(all, entry{unsettled: 1, spent: r.hold(c)})
+	}
+	if c.err != nil && c.took >= r.modelTimeout() {
+		all = append(all, entry{wasted: 1, spent: r.hold(c)})
+	}
+	return all
+}
+
+// account is the possible entries of some calls.
+type account [][]entry
+
+func (r *round) account(calls []*call) account {
+	a := make(account, len(calls))
+	for i, c := range calls {
+		a[i] = r.entries(c)
+	}
+	return a
+}
+
+// span is the least and the most that a figure can be.
+type span struct{ least, most int }
+
+func (a account) sum(figure func(entry) int) (s span) {
+	order := func(x, y entry) int { return cmp.Compare(figure(x), figure(y)) }
+	for _, entries := range a {
+		s.least += figure(slices.MinFunc(entries, order))
+		s.most += figure(slices.MaxFunc(entries, order))
+	}
+	return s
+}
+
+// count adds a finished call to the census.
+func (r *round) count(c *call) {
+	reason := c.reply.Reason()
+	switch {
+	case c.err != nil:
+		r.census.add("reply", "none")
+	case reason != "":
+		r.census.add("reply", string(reason))
+	case c.reached():
+		r.census.add("reply", "answered")
+	default:
+		r.census.add("reply", "replayed")
+	}
+	switch {
+	case c.reached():
+		r.census.add("model", c.outcome.name)
+	case reason == refusal.Budget:
+		r.census.add("rule", r.name)
+	case reason == refusal.GlobalCap && *c.reply.Error.Details.Limit < r.global:
+		r.census.add("rule", "reserved for paid")
+	case reason == refusal.GlobalCap:
+		r.census.add("rule", "global cap")
+	}
+	if len(r.entries(c)) > 1 {
+		r.census.add("call", "known only within bounds")
+	}
+	r.census.add("call", "made")
+}

@@ -1,0 +1,67 @@
+package simulation_test
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hadome/hadome/shared/money"
+)
+
+const (
+	cent = money.Dollar / 100
+	// The price of one token.
+	inputPrice, outputPrice = money.Dollar / 1e6, 4 * money.Dollar / 1e6
+	maxOutputTokens         = 1000
+
+	freePerDay, paidPerDay, newPerDay = 3, 8, 1
+	refundsPerDay                     = 2
+	burstCalls, burstWindow           = 4, 12 * time.Second
+)
+
+// profile is the limits that everyone shares. The tightest hides the others, so
+// rounds take turns at which that is.
+type profile struct {
+	name                   string
+	global, reserved       int
+	dayBudget, monthBudget money.USD
+}
+
+var profiles = []profile{
+	{"global cap", 50, 15, 1000 * cent, 1000 * cent},
+	{"day budget", 1000, 0, 20 * cent, 1000 * cent},
+	{"month budget", 1000, 0, 1000 * cent, 40 * cent},
+	{"room for all", 1000, 0, 1000 * cent, 1000 * cent},
+}
+
+// setting is what sets a round apart.
+type setting struct {
+	profile
+	mode   string
+	number int
+	// slack multiplies every timeout.
+	slack int
+}
+
+func (s setting) storeTimeout() time.Duration { return time.Duration(s.slack) * 300 * time.Millisecond }
+func (s setting) modelTimeout() time.Duration { return time.Duration(s.slack) * 500 * time.Millisecond }
+
+func (s setting) yaml(model string) []byte {
+	feature := fmt.Sprintf("{per_day: %d, paid_per_day: %d, max_output_tokens: %d, timeout: %v}",
+		freePerDay, paidPerDay, maxOutputTokens, s.modelTimeout())
+	return fmt.Appendf(nil, `
+time_zone: Asia/Tokyo
+language: en
+transactions: %s
+limits:
+  global_per_day: %d
+  reserved_for_paid: %d
+  refunds_per_day: %d
+  burst: {calls: %d, window: %v}
+  new_account: {age: 168h, per_day: %d}
+  budget: {usd_per_day: %s, usd_per_month: %s}
+features: {extract: %s, exampleSentences: %s}
+models: {providers: {gemini: {model: %s, price: {input: %s, output: %s}}}}
+`, s.mode, s.global, s.reserved, refundsPerDay, burstCalls, burstWindow, newPerDay,
+		s.dayBudget.Decimal(), s.monthBudget.Decimal(), feature, feature,
+		model, (inputPrice * 1e6).Decimal(), (outputPrice * 1e6).Decimal())
+}

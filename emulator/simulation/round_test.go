@@ -1,0 +1,223 @@
+package simulation_test
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/emulator/firestore/firestoretest"
+	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+const (
+	slots = 3 // instances alive at once
+
+	// A storm is waves of calls, a tick apart. It is shorter than a lease, so only
+	// a dead instance's calls are ever left to theirs.
+	callsPerWave  = 62
+	wavesPerStorm = 5
+	tick          = 5 * time.Second
+	callsPerRound = 2 * len(midnights) * wavesPerStorm * callsPerWave
+)
+
+var (
+	tokyo = time.FixedZone("Asia/Tokyo", 9*60*60)
+	// A round has a storm across each of midnights, and another soon after.
+	midnights = [...]time.Time{
+		time.Date(2027, time.January, 31, 0, 0, 0, 0, tokyo),
+		time.Date(2027, time.February, 1, 0, 0, 0, 0, tokyo),
+	}
+	tagPattern = regexp.MustCompile(`tag\d+`)
+)
+
+// call is one HTTP call, and all that was seen of it.
+type call struct {
+	*request
+	instance *instance
+	at       time.Time
+	form     client.Form
+	// outcome is what the model does if the call reaches it.
+	outcome outcome
+	// dated is called once the instance can no longer read the clock for it.
+	dated func()
+
+	reply client.Reply
+	err   error
+	took  time.Duration
+	// arrivals counts its requests to the model.
+	arrivals atomic.Int32
+	// stranded says that a dead instance left open either it or a call just like it.
+	stranded bool
+}
+
+func (c *call) day() string { return c.at.Format(time.DateOnly) }
+
+// route is how the stand-in knows a call.
+type route struct{ tag, model string }
+
+// round is one stack, and the calls made on it.
+type round struct {
+	setting
+	t      *testing.T
+	census *census
+	rand   *rand.Rand
+	clock  atomic.Pointer[time.Time]
+
+	store *firestore.Server
+	stack *emulator.Stack
+	links []*firestore.Server
+	// auditor reads the books, with no faults.
+	auditor   *emulator.Instance
+	instances [slots]*instance
+	started   []*instance
+
+	users     []*user
+	retriable []*request
+	calls     []*call
+	routes    sync.Map // route to *call
+	strays    atomic.Int32
+	// abandoned holds the day of each call that a dead instance left open, by its id.
+	abandoned map[string]string
+}
+
+func newRound(t *testing.T, s setting, seen *census) *round {
+	r := &round{setting: s, t: t, census: seen, store: firestoretest.Embedded(t), abandoned: map[string]string{}}
+	r.rand = r.source(0)
+	r.setClock(midnights[0])
+
+	var err error
+	r.stack, err = emulator.Start(emulator.Options{Firestore: r.store})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		r.stack.Close()
+		for _, link := range r.links {
+			link.Close()
+		}
+	})
+	r.stack.Model.Script(r.answer)
+	p, err := policy.Parse("simulation.yaml", r.yaml("auditor"), functions.Features)
+	require.NoError(t, err)
+	r.auditor, err = r.stack.Instance(emulator.InstanceOptions{Config: app.Config{Policy: p, Now: r.now, StoreTimeout: patience}})
+	require.NoError(t, err)
+	r.signUp()
+	return r
+}
+
+// source is one of the round's streams of random numbers.
+func (r *round) source(stream int) *rand.Rand {
+	return rand.New(rand.NewPCG(*simSeed, uint64(r.number)<<32|uint64(stream)))
+}
+
+func (r *round) now() time.Time        { return *r.clock.Load() }
+func (r *round) setClock(to time.Time) { r.clock.Store(&to) }
+
+func (r *round) play() {
+	for _, midnight := range midnights {
+		r.storm(midnight.Add(-tick * 3 / 2))
+		r.storm(midnight.Add(2 * time.Minute)) // whose callers close some expired leases
+		r.setClock(midnight.Add(time.Hour))
+		_, err := r.auditor.Ledger.Sweep(r.t.Context(), r.now(), refundsPerDay)
+		require.NoError(r.t, err)
+		if r.audit(); r.t.Failed() {
+			return
+		}
+		r.retriable = nil // the next storm is a day away, when answers are no longer kept
+	}
+	for _, c := range r.calls {
+		r.count(c)
+	}
+	for range r.abandoned {
+		r.census.add("call", "left to its lease")
+	}
+}
+
+// storm sends waves of calls under faults, and then lets the books come to rest.
+// The clock moves while calls are at the model or settling, but never before
+// each has its time, so that the day of every call is known.
+func (r *round) storm(start time.Time) {
+	var replies sync.WaitGroup
+	defer replies.Wait()
+	for wave := range wavesPerStorm {
+		r.setClock(start.Add(time.Duration(wave) * tick))
+		r.brew()
+		var dated sync.WaitGroup
+		for range callsPerWave {
+			c := r.nextCall()
+			dated.Add(1)
+			c.dated = sync.OnceFunc(dated.Done)
+			r.calls = append(r.calls, c)
+			r.routes.Store(route{c.tag, c.instance.model}, c)
+			replies.Go(func() { r.send(c) })
+		}
+		dated.Wait()
+	}
+	replies.Wait()
+	for _, i := range r.instances {
+		i.heal()
+	}
+	r.drain()
+}
+
+// brew replaces dead instances, and plans the next wave's disaster, if it has one.
+func (r *round) brew() {
+	for slot, i := range r.instances {
+		if i == nil || i.killed() {
+			r.instances[slot] = r.startInstance()
+		}
+		r.instances[slot].storm("", 0)
+	}
+	if r.rand.IntN(4) > 0 {
+		return
+	}
+	disaster, struck := pick(r.rand, disasters), r.instances[r.rand.IntN(slots):]
+	if disaster != outage {
+		struck = struck[:1]
+	}
+	for _, i := range struck {
+		i.storm(disaster, r.rand.IntN(3))
+	}
+}
+
+func (r *round) send(c *call) {
+	defer c.dated()
+	header := http.Header{}
+	if c.id != "" {
+		header.Set("Idempotency-Key", c.id)
+	}
+	start := time.Now()
+	c.reply, c.err = client.Do(r.t.Context(), client.Call{
+		URL: c.instance.URL + "/" + c.feature, Form: c.form, Token: c.user.token, Input: c.input(), Header: header,
+	})
+	c.took = time.Since(start)
+
+	if now := r.now(); c.arrivals.Load() > 0 && now.Month() != c.at.Month() {
+		r.census.add("call", "in flight as a month ended")
+	} else if c.arrivals.Load() > 0 && now.Day() != c.at.Day() {
+		r.census.add("call", "in flight as a day ended")
+	}
+}
+
+// answer is the stand-in's script.
+func (r *round) answer(m model.Call) model.Reply {
+	found, _ := r.routes.Load(route{tagPattern.FindString(m.Input), m.Model})
+	c, ok := found.(*call)
+	if !ok {
+		r.strays.Add(1)
+		return model.Reply{}
+	}
+	c.arrivals.Add(1)
+	c.dated()
+	return c.outcome.reply
+}
