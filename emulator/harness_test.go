@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,12 +20,14 @@ import (
 	"github.com/hadome/hadome/emulator/client"
 	"github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/emulator/firestore/firestoretest"
+	"github.com/hadome/hadome/emulator/model"
 	"github.com/hadome/hadome/functions"
 	"github.com/hadome/hadome/shared/app"
 	"github.com/hadome/hadome/shared/callable"
 	"github.com/hadome/hadome/shared/guard/quota"
 	"github.com/hadome/hadome/shared/ledger"
 	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/shared/money"
 	"github.com/hadome/hadome/shared/policy"
 	"github.com/hadome/hadome/shared/refusal"
 	"github.com/hadome/hadome/shared/report"
@@ -276,4 +279,77 @@ limits: {global_per_day: 300}
 features: {` + features + `}
 models: {providers: {gemini: {model: gemini-3.5-flash-lite}}}
 `
+}
+
+// roomy has no rule but the caps, and outlasts any test that keeps the model
+// waiting.
+var roomy = policyOf("extract: {per_day: 10, timeout: 10m}, wordEnrichment: {per_day: 10}, readingCheck: {per_day: 10}")
+
+// usual is what a scripted model reports, and usualCost its price at
+// gemini-3.5-flash-lite: $0.30 a million tokens in, and $2.50 out.
+var usual = &model.Usage{Input: 1000, Output: 200}
+
+const usualCost money.USD = 1000*300 + 200*2500
+
+// script has the model meet every later call with r.
+func (w *world) script(r model.Reply) { w.Model.Script(func(model.Call) model.Reply { return r }) }
+
+// stall has the model keep its usual answers back until release is called.
+func (w *world) stall() (release func()) {
+	gate := make(chan struct{})
+	w.script(model.Reply{Usage: usual, Until: gate})
+	release = sync.OnceFunc(func() { close(gate) })
+	w.t.Cleanup(release)
+	return release
+}
+
+// hold is the worst case of a call with the feature's sample input, now.
+func (w *world) hold(feature string) money.USD {
+	w.t.Helper()
+	f := w.policy.Features[feature]
+	input, refused := f.Declared.Read([]byte(f.Declared.Sample), f.Bounds)
+	require.Nil(w.t, refused)
+	return w.policy.Hold(f.Declared.Request(input, w.policy.Language, f.MaxOutputTokens).MaxUsage(), w.now())
+}
+
+// on is c sent to another instance.
+func on(instance *emulator.Instance, c client.Call) client.Call {
+	c.URL = instance.URL + "/" + path.Base(c.URL)
+	return c
+}
+
+// begin makes calls at once, and delivers their replies as they come.
+func (w *world) begin(calls ...client.Call) <-chan client.Reply {
+	replies := make(chan client.Reply, len(calls))
+	for _, c := range calls {
+		go func() { replies <- w.do(c) }()
+	}
+	return replies
+}
+
+// await waits for what happens behind a caller's back.
+func (w *world) await(what string, happened func() bool) {
+	w.t.Helper()
+	require.Eventually(w.t, happened, time.Minute, 10*time.Millisecond, what)
+}
+
+func (w *world) awaitModel(calls int) {
+	w.t.Helper()
+	w.await("the model is called", func() bool { return w.Model.Count() >= calls })
+}
+
+// assertCountedOnce checks that today holds one call: u's, to extract, answered
+// and settled at the usual cost.
+func (w *world) assertCountedOnce(u user) {
+	w.t.Helper()
+	day := w.today()
+	assert.Equal(w.t, 1, w.Model.Count(), "model calls")
+	assert.Equal(w.t, 1, w.uses(u, "extract"), "uses")
+	assert.Equal(w.t, 1, day.Calls.Used, "global calls")
+	assert.Equal(w.t, 1, day.Metered, "metered calls")
+	assert.Equal(w.t, usualCost, day.Spent)
+	assert.Equal(w.t, usualCost, day.Month.Spent)
+	assert.Zero(w.t, day.Held)
+	assert.Zero(w.t, day.Month.Held)
+	assert.Zero(w.t, day.InFlight)
 }

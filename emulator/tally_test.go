@@ -1,0 +1,78 @@
+package emulator_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+func TestAtOrdinaryRatesEachRefusalIsTalliedBeforeItsReply(t *testing.T) {
+	onBoth(t, setup{yaml: onceADay, instances: 2}, func(t *testing.T, w *world) {
+		u := w.user()
+		require.Equal(t, answered, w.send(u, "extract", floodText).Reason())
+
+		want := map[string]int{}
+		for _, instance := range w.instances {
+			for input, reason := range map[string]refusal.Reason{
+				floodText:                       refusal.UserCap,
+				textOf(strings.Repeat("a", 31)): refusal.TooLong,
+				"{}":                            refusal.InvalidInput,
+			} {
+				c := on(instance, w.request(u, "extract"))
+				c.Input = input
+				require.Equal(t, reason, w.do(c).Reason())
+				want[string(reason)]++
+				assert.Equal(t, want, w.today().Refusals)
+			}
+		}
+	})
+}
+
+func TestOnlyRefusalsOfSignedInUsersAreTallied(t *testing.T) {
+	w := embedded(t, setup{})
+	u := w.user()
+
+	require.Equal(t, refusal.Unauthenticated, w.call(user{}, "extract").Reason())
+	for range 2 { // an answer and its replay
+		require.Equal(t, answered, w.do(w.tap(u, "tap-1")).Reason())
+	}
+	w.script(model.Unavailable())
+	require.Equal(t, refusal.ProviderFailed, w.call(u, "extract").Reason())
+
+	day := w.today()
+	assert.Empty(t, day.Refusals)
+	assert.Equal(t, map[string]int{"provider_failed": 1}, day.Failures)
+}
+
+func TestTheTallyOfAFloodIsCompleteSoonAfterIt(t *testing.T) {
+	w := embedded(t, setup{set: map[string]string{"features.extract.per_day": "0"}})
+
+	w.flood(50, w.user().token, always(floodText))
+
+	w.await("the tail is written", func() bool { return w.today().Refusals["user_cap"] >= floodCalls })
+	assert.Equal(t, map[string]int{"user_cap": floodCalls}, w.today().Refusals)
+}
+
+func TestATallyThatCannotBeWrittenChangesNoReplyAndIsWrittenLater(t *testing.T) {
+	w := embedded(t, setup{set: map[string]string{"features.extract.per_day": "0"}})
+	w.Firestore.SetHook(func(rpc firestore.RPC) firestore.Fault {
+		if rpc.Method == "Commit" && strings.Contains(strings.Join(rpc.Documents, " "), "/refusals/") {
+			return firestore.Fault{Err: errDenied}
+		}
+		return firestore.Fault{}
+	})
+	u := w.user()
+	assert.Equal(t, refusal.UserCap, w.call(u, "extract").Reason())
+	assert.Empty(t, w.today().Refusals)
+
+	w.Firestore.SetHook(nil)
+
+	assert.Equal(t, refusal.UserCap, w.call(u, "extract").Reason())
+	w.await("both are written", func() bool { return w.today().Refusals["user_cap"] == 2 })
+}
