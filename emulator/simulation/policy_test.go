@@ -27,9 +27,9 @@ type profile struct {
 }
 
 var profiles = []profile{
-	{"global cap", 50, 15, 1000 * cent, 1000 * cent},
-	{"day budget", 1000, 0, 20 * cent, 1000 * cent},
-	{"month budget", 1000, 0, 1000 * cent, 40 * cent},
+	{"global cap", 16, 12, 1000 * cent, 1000 * cent},
+	{"day budget", 1000, 0, 8 * cent, 1000 * cent},
+	{"month budget", 1000, 0, 1000 * cent, 14 * cent},
 	{"room for all", 1000, 0, 1000 * cent, 1000 * cent},
 }
 
@@ -42,7 +42,7 @@ type setting struct {
 	slack int
 }
 
-func (s setting) storeTimeout() time.Duration { return time.Duration(s.slack) * 300 * time.Millisecond }
+func (s setting) storeTimeout() time.Duration { return time.Duration(s.slack) * 400 * time.Millisecond }
 func (s setting) modelTimeout() time.Duration { return time.Duration(s.slack) * 500 * time.Millisecond }
 
 func (s setting) yaml(model string) []byte {

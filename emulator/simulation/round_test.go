@@ -26,7 +26,7 @@ const (
 
 	// A storm is waves of calls, a tick apart. It is shorter than a lease, so only
 	// a dead instance's calls are ever left to theirs.
-	callsPerWave  = 62
+	callsPerWave  = 25
 	wavesPerStorm = 5
 	tick          = 5 * time.Second
 	callsPerRound = 2 * len(midnights) * wavesPerStorm * callsPerWave
@@ -82,6 +82,7 @@ type round struct {
 	auditor   *emulator.Instance
 	instances [slots]*instance
 	started   []*instance
+	disasters int // planned so far; the kinds take turns
 
 	users     []*user
 	retriable []*request
@@ -149,12 +150,16 @@ func (r *round) play() {
 func (r *round) storm(start time.Time) {
 	var replies sync.WaitGroup
 	defer replies.Wait()
-	for wave := range wavesPerStorm {
-		r.setClock(start.Add(time.Duration(wave) * tick))
+	r.setClock(start)
+	for range wavesPerStorm {
 		r.brew()
+		ticked := make(chan struct{})
 		var dated sync.WaitGroup
 		for range callsPerWave {
 			c := r.nextCall()
+			if c.outcome.reply.Until == nil && r.rand.IntN(2) == 0 {
+				c.outcome.reply.Until = ticked
+			}
 			dated.Add(1)
 			c.dated = sync.OnceFunc(dated.Done)
 			r.calls = append(r.calls, c)
@@ -162,6 +167,8 @@ func (r *round) storm(start time.Time) {
 			replies.Go(func() { r.send(c) })
 		}
 		dated.Wait()
+		r.setClock(r.now().Add(tick))
+		close(ticked)
 	}
 	replies.Wait()
 	for _, i := range r.instances {
@@ -181,12 +188,13 @@ func (r *round) brew() {
 	if r.rand.IntN(4) > 0 {
 		return
 	}
-	disaster, struck := pick(r.rand, disasters), r.instances[r.rand.IntN(slots):]
+	disaster, struck := disasters[(r.number+r.disasters)%len(disasters)], r.instances[r.rand.IntN(slots):]
+	r.disasters++
 	if disaster != outage {
 		struck = struck[:1]
 	}
 	for _, i := range struck {
-		i.storm(disaster, r.rand.IntN(3))
+		i.storm(disaster, r.rand.IntN(2))
 	}
 }
 

@@ -22,7 +22,7 @@ var (
 
 const (
 	// A round spends much of its time waiting out faults, so several run at once.
-	roundsAtOnce = 8
+	roundsAtOnce = 12
 	// maxSlack is the most by which timeouts are stretched for a slow machine.
 	maxSlack = 8
 )
@@ -49,6 +49,7 @@ func TestTheBooksAgreeWithTheModelUnderFaults(t *testing.T) {
 			play((*simCalls+callsPerRound-1)/callsPerRound, 1)
 			// The schedule decides which calls get far enough to meet a fault or a rule.
 			for slack := 1; slack <= maxSlack && len(seen.missing()) > 0; slack *= 2 {
+				t.Logf("playing on, to meet %q", seen.missing())
 				play(len(profiles), slack)
 			}
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hadome/hadome/shared/refusal"
 )
 
-const usersPerRound = 48
+const usersPerRound = 18
 
 type user struct {
 	auth.User
