@@ -91,6 +91,23 @@ func TestAFloodFromOneUserCostsUnderAHundredReadsAndWrites(t *testing.T) {
 	}
 }
 
+func TestAFloodOfReplaysOverManyRequestIDsCostsOneReadMoreForEach(t *testing.T) {
+	w := embedded(t, setup{yaml: policyOf("extract: {per_day: 20}")})
+	u := w.user()
+	input := func(i int) string { return withRequestID(floodText, fmt.Sprint(i%20)) }
+	for i := range 20 {
+		require.Equal(t, answered, w.send(u, "extract", input(i)).Reason())
+	}
+	w.advance(time.Hour)
+	before := w.Firestore.Stats().Reads
+
+	assert.Equal(t, map[refusal.Reason]int{answered: floodCalls}, w.flood(1, u.token, input))
+
+	reads := w.Firestore.Stats().Reads - before
+	t.Logf("%d reads", reads)
+	assert.Less(t, reads, int64(100))
+}
+
 func TestAFloodWithNoValidTokenNeverReachesFirestore(t *testing.T) {
 	for name, token := range map[string]string{"none": "", "malformed": "not.a.token"} {
 		t.Run(name, func(t *testing.T) {

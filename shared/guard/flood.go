@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hadome/hadome/shared/guard/quota"
 	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/store"
 )
 
 const (
@@ -38,11 +40,18 @@ type floods struct {
 }
 
 type flood struct {
-	mu     sync.Mutex
-	streak int
-	last   time.Time
-	page   ledger.Page
-	readAt time.Time
+	mu      sync.Mutex
+	streak  int
+	last    time.Time
+	reading reading
+}
+
+// reading is a user's page for a day, as it was at some time.
+type reading struct {
+	day  string
+	at   time.Time
+	page ledger.Page
+	err  error
 }
 
 type keptReplay struct {
@@ -96,43 +105,55 @@ func (fs *floods) recall(ctx context.Context, t ledger.Ticket) (ledger.Verdict, 
 		return ledger.Verdict{}, false, nil
 	}
 	page, err := fs.page(ctx, f, t.UID, t.At)
-	if err != nil {
+	if err != nil || page.State().User.Expired(t.At) != nil { // only a transaction can close a lease
 		return ledger.Verdict{}, false, err
 	}
-	kept, _ := fs.replays.Get(t.Request)
-	if t.At.Sub(kept.readAt) > replayFor {
-		kept.Replay = nil
-	}
-	if kept.Replay == nil && page.Answered(t) || page.State().User.Expired(t.At) != nil {
-		return ledger.Verdict{}, false, nil // there is an answer to fetch, or a lease to close
-	}
-	v := page.Decide(t, kept.Replay)
-	return v, !v.Admitted(), nil
+	replay, err := fs.replay(ctx, page, t)
+	v := page.Decide(t, replay)
+	return v, !v.Admitted(), err
 }
 
 // page returns the user's page, at most pageFor old. A flood shares one read.
 func (fs *floods) page(ctx context.Context, f *flood, uid string, now time.Time) (ledger.Page, error) {
 	day := quota.DayOf(now)
 	f.mu.Lock()
-	page, age := f.page, now.Sub(f.readAt).Abs()
+	r := f.reading
 	f.mu.Unlock()
-	if page.Date() == day && age < pageFor {
-		return page, nil
+	if r.day == day && now.Sub(r.at).Abs() < pageFor {
+		return r.page, r.err
 	}
-	read, err, _ := fs.reads.Do(day+uid, func() (any, error) {
+	page, err, _ := fs.reads.Do(day+uid, func() (any, error) {
 		page, err := fs.ledger.Page(context.WithoutCancel(ctx), uid, day)
-		if err == nil {
-			f.keep(page, now)
+		if err == nil || errors.Is(err, store.ErrCorrupt) { // an outage may be over at any moment
+			f.keep(reading{day: day, at: now, page: page, err: err})
 		}
 		return page, err
 	})
-	return read.(ledger.Page), err
+	return page.(ledger.Page), err
+}
+
+// replay returns the answer stored for the ticket's requestId, or nil.
+func (fs *floods) replay(ctx context.Context, page ledger.Page, t ledger.Ticket) (*ledger.Replay, error) {
+	if kept, ok := fs.replays.Get(t.Request); ok && t.At.Sub(kept.readAt) <= replayFor {
+		return kept.Replay, nil
+	}
+	if !page.Answered(t) {
+		return nil, nil
+	}
+	replay, err, _ := fs.reads.Do(t.Request, func() (any, error) {
+		replay, err := fs.ledger.Replay(context.WithoutCancel(ctx), page, t)
+		if err == nil {
+			fs.replays.Add(t.Request, keptReplay{replay, t.At})
+		}
+		return replay, err
+	})
+	return replay.(*ledger.Replay), err
 }
 
 // remember keeps what a transaction has just read, in case a flood follows.
 func (fs *floods) remember(t ledger.Ticket, v ledger.Verdict) {
 	if f, ok := fs.users.Peek(t.UID); ok {
-		f.keep(v.Page, t.At)
+		f.keep(reading{day: quota.DayOf(t.At), at: t.At, page: v.Page})
 	}
 	if v.Replay != nil {
 		fs.replays.Add(t.Request, keptReplay{v.Replay, t.At})
@@ -142,12 +163,12 @@ func (fs *floods) remember(t ledger.Ticket, v ledger.Verdict) {
 // forget drops a user's page, which a settlement has just changed.
 func (fs *floods) forget(uid string) {
 	if f, ok := fs.users.Peek(uid); ok {
-		f.keep(ledger.Page{}, time.Time{})
+		f.keep(reading{})
 	}
 }
 
-func (f *flood) keep(page ledger.Page, readAt time.Time) {
+func (f *flood) keep(r reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.page, f.readAt = page, readAt
+	f.reading = r
 }

@@ -24,9 +24,6 @@ func (p Page) State() quota.State {
 	return quota.State{User: p.user.User, Day: p.day.Day, Month: p.month.Pot}
 }
 
-// Date is the day that the page is for.
-func (p Page) Date() string { return p.date }
-
 func (p *Page) setState(s quota.State) {
 	p.user.User, p.day.Day, p.month.Pot = s.User, s.Day, s.Month
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"maps"
 	"path"
 	"slices"
@@ -51,6 +52,12 @@ func (p Page) seen(t Ticket, replay *Replay) (Verdict, bool) {
 		}
 	}
 	return Verdict{}, false
+}
+
+// Replay reads the answer that a page lists for the ticket's requestId. It is nil
+// if that has been erased.
+func (l *Ledger) Replay(ctx context.Context, p Page, t Ticket) (*Replay, error) {
+	return store.View(ctx, l.store, nil, func(tx *store.Tx) (*Replay, error) { return l.getReplay(tx, p.user, t) })
 }
 
 // getReplay returns the answer stored for the ticket's requestId, or nil.

@@ -1,11 +1,15 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 
 	"cloud.google.com/go/firestore"
 )
+
+// ErrCorrupt marks a document that is there and cannot be trusted.
+var ErrCorrupt = errors.New("unreadable document")
 
 // Document is a struct with firestore tags.
 type Document interface {
@@ -42,7 +46,7 @@ func Get[D Document](tx *Tx, key string) (D, error) {
 			err = d.Validate()
 		}
 		if err != nil {
-			return d, fmt.Errorf("document %s: %w", key, err)
+			return d, fmt.Errorf("%w: %s: %w", ErrCorrupt, key, err)
 		}
 	}
 	tx.docs.current[key] = d
