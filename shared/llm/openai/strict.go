@@ -1,0 +1,78 @@
+package openai
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Strict mode limits a schema's depth and its enum values. Its other limits on
+// size cannot be reached within maxStrictBytes.
+const (
+	maxStrictDepth = 10
+	maxStrictEnums = 1000
+	maxStrictBytes = 15_000
+)
+
+// strictSchema has the keywords that strict mode is known to take.
+type strictSchema struct {
+	Type                 json.RawMessage
+	Title, Description   string
+	Enum                 []json.RawMessage
+	Properties           map[string]strictSchema
+	Required             []string
+	AdditionalProperties *bool
+	Items                *strictSchema
+	Pattern              string
+
+	MinItems, MaxItems, MinLength, MaxLength             int
+	Minimum, Maximum, ExclusiveMinimum, ExclusiveMaximum float64
+}
+
+// allowsStrict reports whether the model can be held to the schema. Doubt means
+// no: a schema that strict mode rejects fails every call, while without strict
+// mode it still guides the answer.
+func allowsStrict(model string, schema json.RawMessage) bool {
+	// Fine-tuned models take fewer keywords.
+	if strings.HasPrefix(model, "ft:") || len(schema) > maxStrictBytes {
+		return false
+	}
+	dec := json.NewDecoder(bytes.NewReader(schema))
+	dec.DisallowUnknownFields()
+	var root strictSchema
+	return dec.Decode(&root) == nil && string(root.Type) == `"object"` && root.closed(1) && root.enums() <= maxStrictEnums
+}
+
+// closed reports whether every value has a type, and every object requires all
+// its properties and allows no others.
+func (s strictSchema) closed(depth int) bool {
+	switch {
+	case s.Type == nil || depth > maxStrictDepth:
+		return false
+	case s.allows("array") && (s.Items == nil || !s.Items.closed(depth+1)):
+		return false
+	case s.allows("object") && (s.AdditionalProperties == nil || *s.AdditionalProperties):
+		return false
+	}
+	for name, property := range s.Properties {
+		if !slices.Contains(s.Required, name) || !property.closed(depth+1) {
+			return false
+		}
+	}
+	return len(s.Required) == len(s.Properties)
+}
+
+// allows looks for name in the type, which is one name or a list of them.
+func (s strictSchema) allows(name string) bool { return bytes.Contains(s.Type, []byte(name)) }
+
+func (s strictSchema) enums() int {
+	n := len(s.Enum)
+	if s.Items != nil {
+		n += s.Items.enums()
+	}
+	for _, property := range s.Properties {
+		n += property.enums()
+	}
+	return n
+}
