@@ -149,7 +149,7 @@ type geminiViolation struct {
 	ID     string `json:"quotaId"`
 }
 
-func (gemini) failure(status int, f fault) []byte {
+func (gemini) fail(w http.ResponseWriter, status int, f fault) {
 	e := geminiError{Code: status, Status: "RESOURCE_EXHAUSTED"}
 	switch f.kind {
 	case badRequest:
@@ -166,7 +166,7 @@ func (gemini) failure(status int, f fault) []byte {
 	case unfunded:
 		e.Message = "Your prepayment credits are depleted."
 	}
-	return encode(map[string]geminiError{"error": e})
+	send(w, status, encode(map[string]geminiError{"error": e}))
 }
 
 func geminiQuota(period string, retryAfter time.Duration) []geminiDetail {

@@ -77,7 +77,7 @@ func SpendCap() Reply {
 	return Reply{Status: http.StatusTooManyRequests, fault: fault{kind: spendCap}}
 }
 
-// Unfunded is the 402 of an empty prepaid balance.
+// Unfunded is an empty prepaid balance: a 402 from Gemini, a 429 from OpenAI.
 func Unfunded() Reply {
 	return Reply{Status: http.StatusPaymentRequired, fault: fault{kind: unfunded}}
 }

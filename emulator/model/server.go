@@ -1,5 +1,5 @@
-// Package model is a stand-in for a language model's API. It speaks the
-// provider's wire protocol, so the real client runs against it, and builds a
+// Package model is a stand-in for a language model's API. It speaks Gemini's
+// and OpenAI's wire protocols, so the real clients run against it, and builds a
 // plausible, deterministic answer from the input and the requested schema.
 // Tests script it to be slow, to misbehave and to fail as a provider does.
 //
@@ -45,8 +45,8 @@ type Usage struct {
 type protocol interface {
 	// parse reads a request, leaving At, Body and Billed to the caller.
 	parse(r *http.Request, body []byte) (Call, error)
-	// failure words one of the provider's errors.
-	failure(status int, f fault) []byte
+	// fail sends one of the provider's errors, with status unless it has its own.
+	fail(w http.ResponseWriter, status int, f fault)
 	// whole encodes a completion that is not streamed.
 	whole(c completion) []byte
 	// events encodes a stream as the data of its server-sent events. The first
@@ -101,17 +101,20 @@ func (s *Server) Count() int {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodPost && geminiPath.MatchString(r.URL.Path) {
+	switch {
+	case r.Method == http.MethodPost && geminiPath.MatchString(r.URL.Path):
 		s.serve(w, r, gemini{})
-		return
+	case r.Method == http.MethodPost && r.URL.Path == openAIPath:
+		s.serve(w, r, &openAI{})
+	default:
+		http.Error(w, fmt.Sprintf("Hadome's stand-in model has no %s %s", r.Method, r.URL.Path), http.StatusNotFound)
 	}
-	http.Error(w, fmt.Sprintf("Hadome's stand-in model has no %s %s", r.Method, r.URL.Path), http.StatusNotFound)
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
 	call, text, err := read(w, r, p)
 	if err != nil {
-		send(w, http.StatusBadRequest, p.failure(http.StatusBadRequest, fault{kind: badRequest, cause: err}))
+		p.fail(w, http.StatusBadRequest, fault{kind: badRequest, cause: err})
 		return
 	}
 
@@ -134,7 +137,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
 	case reply.Reset:
 		panic(http.ErrAbortHandler) // how a handler asks net/http to drop the connection
 	case reply.Status != 0 && reply.Body == "" && reply.fault.kind != 0:
-		send(w, reply.Status, p.failure(reply.Status, reply.fault))
+		p.fail(w, reply.Status, reply.fault)
 	case reply.Status != 0:
 		send(w, reply.Status, []byte(reply.Body))
 	case call.Stream:
