@@ -89,6 +89,9 @@ func (s *Stack) withStandIn(p *policy.Policy) *policy.Policy {
 	redirected.Models.Providers = map[string]policy.Provider{}
 	for name, provider := range p.Models.Providers {
 		provider.BaseURL, provider.APIKeyEnv, provider.Vertex = s.ModelURL, standInKey, nil
+		if provider.Kind == "openai" {
+			provider.BaseURL += "/v1"
+		}
 		redirected.Models.Providers[name] = provider
 	}
 	return &redirected

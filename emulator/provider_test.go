@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
 	"github.com/hadome/hadome/emulator/model"
 	"github.com/hadome/hadome/shared/refusal"
 )
@@ -35,8 +34,7 @@ func TestEachProviderOutcomeHasItsReasonAndStatus(t *testing.T) {
 			{"cut off", model.Reply{Finish: "MAX_TOKENS"}, refusal.BadAnswer, "UNAVAILABLE", 503, true},
 			{"unfunded", model.Unfunded(), refusal.ProviderUnfunded, "UNAVAILABLE", 503, false},
 		} {
-			// A new instance has no memory of how the provider last failed.
-			w.instances[0] = w.start(emulator.InstanceOptions{})
+			w.advance(time.Minute) // past any rest
 			w.Model.Script(func(model.Call) model.Reply { return c.reply })
 			u, before, attempts := w.user(), w.today(), w.Model.Count()
 

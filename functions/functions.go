@@ -8,6 +8,7 @@ import (
 	"github.com/hadome/hadome/functions/examplesentences"
 	"github.com/hadome/hadome/functions/extract"
 	"github.com/hadome/hadome/functions/readingcheck"
+	"github.com/hadome/hadome/functions/studyadvice"
 	"github.com/hadome/hadome/functions/wordenrichment"
 	"github.com/hadome/hadome/shared/app"
 	"github.com/hadome/hadome/shared/endpoint"
@@ -21,6 +22,7 @@ var Features = []*feature.Feature{
 	readingcheck.Feature,
 	wordenrichment.Feature,
 	examplesentences.Feature,
+	studyadvice.Feature,
 }
 
 // Function is one deployed function.

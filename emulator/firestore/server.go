@@ -52,12 +52,19 @@ func Start(addr string) (*Server, error) {
 	return serve(addr, newStore())
 }
 
+// Serve serves an empty store on a listener, which may be one in memory.
+func Serve(listener net.Listener) *Server { return serveOn(listener, newStore()) }
+
 func serve(addr string, b backend) (*Server, error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		b.close()
 		return nil, fmt.Errorf("serve Firestore: %w", err)
 	}
+	return serveOn(listener, b), nil
+}
+
+func serveOn(listener net.Listener, b backend) *Server {
 	s := &Server{
 		addr:    listener.Addr().String(),
 		grpc:    grpc.NewServer(grpc.MaxRecvMsgSize(maxRequestBytes), grpc.WaitForHandlers(true)),
@@ -66,7 +73,7 @@ func serve(addr string, b backend) (*Server, error) {
 	s.life, s.end = context.WithCancel(context.Background())
 	pb.RegisterFirestoreServer(s.grpc, &front{server: s})
 	go s.grpc.Serve(listener) //nolint:errcheck // it ends at Close, and clients report a dead listener
-	return s, nil
+	return s
 }
 
 // Addr is the host and port that the server listens on.

@@ -22,6 +22,8 @@ import (
 // usage is what the command prints.
 type usage struct {
 	report.Day
+	// Windows are as they stand now, whichever day is shown.
+	Windows map[string]report.Window `json:"windows,omitzero"`
 }
 
 func usageCommand() *cobra.Command {
@@ -91,7 +93,7 @@ func readUsage(ctx context.Context, cfg app.Config, date string) usage {
 	if err != nil {
 		return usage{Day: report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err))}
 	}
-	return usage{Day: report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0]}
+	return usage{Day: report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0], Windows: report.Windows(ctx, books.Windows)}
 }
 
 func printUsage(out io.Writer, cfg app.Config, u usage) error {
@@ -106,6 +108,7 @@ func printUsage(out io.Writer, cfg app.Config, u usage) error {
 			spendRow("Day", u.Money),
 			spendRow("Month", u.Month),
 		),
+		windowList(u.Windows),
 		meterGrid("Feature", u.Features),
 		meterGrid("Provider", u.Providers),
 		countGrid("Refused", u.Refusals),
@@ -123,6 +126,25 @@ func spendRow(period string, m report.Money) table.Row {
 		figures += ", and " + m.Held.String() + " held"
 	}
 	return table.Row{period, gauge, figures}
+}
+
+func windowList(windows map[string]report.Window) string {
+	var rows []table.Row
+	for _, name := range slices.Sorted(maps.Keys(windows)) {
+		w := windows[name]
+		if w.Snapshot == nil {
+			rows = append(rows, table.Row{name, "unavailable", w.Unavailable})
+			continue
+		}
+		row := func(unit string, used, limit int) {
+			if limit > 0 {
+				rows = append(rows, table.Row{name, bar(used, limit), fmt.Sprintf("%d of %d %s in the last %g s", used, limit, unit, float64(w.WindowMs)/1000)})
+			}
+		}
+		row("tokens", w.TokensUsed, w.TPMLimit)
+		row("requests", w.RequestsUsed, w.RPMLimit)
+	}
+	return list(rows...)
 }
 
 func meterGrid(title string, meters map[string]ledger.Meter) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hadome/hadome/shared/ledger"
 	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/pace"
 	"github.com/hadome/hadome/shared/policy"
 	"github.com/hadome/hadome/shared/store"
 )
@@ -33,6 +34,8 @@ type Books struct {
 	Config
 	Ledger *ledger.Ledger
 	Live   *live.Source
+	// Windows has the sliding window of each paced provider of the chain.
+	Windows map[string]*pace.Window
 
 	firestore *firestore.Client
 }
@@ -54,6 +57,13 @@ func OpenBooks(ctx context.Context, cfg Config) (*Books, error) {
 	b := &Books{Config: cfg, firestore: client}
 	b.Ledger = ledger.New(b.newStore(), cfg.Policy.App)
 	b.Live = live.New(cfg.Policy, b.Ledger, cfg.Now, cfg.Log)
+	b.Windows = map[string]*pace.Window{}
+	for _, name := range cfg.Policy.Models.Chain {
+		p := cfg.Policy.Models.Providers[name]
+		if limits, paced := p.Pace(); paced {
+			b.Windows[name] = pace.NewSharedWindow(limits, b.Ledger.Window(b.newStore(), name, p.Model))
+		}
+	}
 	return b, nil
 }
 

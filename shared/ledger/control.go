@@ -2,8 +2,8 @@ package ledger
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/hadome/hadome/shared/store"
 )
@@ -16,6 +16,16 @@ type Control struct {
 	Paused    []string `firestore:"paused"`
 	// Overrides replace the policy's values, keyed as in limits.global_per_day.
 	Overrides map[string]string `firestore:"overrides"`
+	// Rests are the providers that are being left alone, by name.
+	Rests map[string]Rest `firestore:"rests"`
+}
+
+// Rest is a time for which a provider is not called.
+type Rest struct {
+	// Unfunded tells an empty account from a rate limit.
+	Unfunded bool      `firestore:"unfunded"`
+	Since    time.Time `firestore:"since"`
+	Until    time.Time `firestore:"until"`
 }
 
 // Validate implements store.Document.
@@ -37,12 +47,11 @@ func (l *Ledger) Control(ctx context.Context) (Control, error) {
 // than once, each time on a copy whose maps are not nil.
 func (l *Ledger) ChangeControl(ctx context.Context, edit func(*Control) error) (Control, error) {
 	return store.Update(ctx, l.store, []string{l.controlKey()}, func(tx *store.Tx) (Control, error) {
-		was, err := store.Get[Control](tx, l.controlKey())
+		c, err := store.Get[Control](tx, l.controlKey())
 		if err != nil {
 			return Control{}, err
 		}
-		c := Control{Version: formatVersion, PausedAll: was.PausedAll, Paused: slices.Clone(was.Paused), Overrides: map[string]string{}}
-		maps.Copy(c.Overrides, was.Overrides)
+		c.Version, c.Paused, c.Overrides, c.Rests = formatVersion, slices.Clone(c.Paused), clone(c.Overrides), clone(c.Rests)
 		if err := edit(&c); err != nil {
 			return Control{}, err
 		}

@@ -106,11 +106,17 @@ func (m Month) Validate() error {
 	return m.header.Validate()
 }
 
-// with returns a copy of m that has v at key. Documents are shared within a
+// clone returns a copy of m that is not nil. Documents are shared within a
 // transaction's group, so their maps are never changed in place.
+func clone[V any](m map[string]V) map[string]V {
+	c := make(map[string]V, len(m)+1)
+	maps.Copy(c, m)
+	return c
+}
+
+// with returns a copy of m that has v at key.
 func with[V any](m map[string]V, key string, v V) map[string]V {
-	next := make(map[string]V, len(m)+1)
-	maps.Copy(next, m)
-	next[key] = v
-	return next
+	m = clone(m)
+	m[key] = v
+	return m
 }

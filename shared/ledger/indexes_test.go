@@ -34,6 +34,7 @@ func TestEveryTimeMapAndListIsExemptFromIndexingAndEveryExpiryHasItsTTL(t *testi
 
 	for collection, doc := range map[string]store.Document{
 		"users": user{}, "days": Day{}, "months": Month{}, "refusals": tally{}, "requests": Replay{}, "control": Control{},
+		"windows": window{},
 	} {
 		for _, f := range reflect.VisibleFields(reflect.TypeOf(doc)) {
 			if kind := f.Type.Kind(); kind == reflect.Map || kind == reflect.Slice || f.Type == reflect.TypeFor[time.Time]() {

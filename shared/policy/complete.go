@@ -85,7 +85,7 @@ func (m *Models) complete(c *checker) {
 }
 
 // keyVariables is where each kind of provider finds its key by default.
-var keyVariables = map[string]string{"gemini": "GEMINI_API_KEY"}
+var keyVariables = map[string]string{"gemini": "GEMINI_API_KEY", "openai": "OPENAI_API_KEY"}
 
 func (p Provider) complete(c *checker, name string) Provider {
 	key := "models.providers." + name
@@ -100,6 +100,13 @@ func (p Provider) complete(c *checker, name string) Provider {
 		c.fail(key+".vertex", "is for kind gemini, and in place of api_key_env")
 	case p.Vertex == nil:
 		p.APIKeyEnv = cmp.Or(p.APIKeyEnv, keyVariables[p.Kind])
+	}
+
+	if p.Tier != "" && (p.Kind != "openai" || tiers[baseModel(p.Model)] == nil) {
+		c.fail(key+".tier", "is for OpenAI's %s: for other models, give rate_limit", strings.Join(sortedKeys(tiers), " and "))
+	}
+	if _, paced := p.Pace(); !paced && p.RateLimit != (RateLimit{}) {
+		c.fail(key+".rate_limit", "needs tpm or rpm")
 	}
 
 	known, listed := catalogue[baseModel(p.Model)]

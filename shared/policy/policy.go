@@ -93,11 +93,13 @@ type Models struct {
 
 // Provider is one model at one vendor.
 type Provider struct {
-	Kind      string `yaml:"kind" oneof:"gemini"`
-	Model     string `yaml:"model" required:"true" like:"^[A-Za-z0-9][A-Za-z0-9._:/@-]*$" is:"a model's id, such as gemini-3.5-flash-lite"`
-	BaseURL   string `yaml:"base_url" like:"^https?://[^\\s@/?#]+(/[^\\s?#]*)?$" is:"an http or https URL with no credentials or query"`
-	APIKeyEnv string `yaml:"api_key_env" like:"^[A-Z_][A-Z0-9_]*$" is:"the name of an environment variable, not the secret itself"`
-	Thinking  string `yaml:"thinking" oneof:"minimal low medium high"`
+	Kind      string    `yaml:"kind" oneof:"gemini openai"`
+	Model     string    `yaml:"model" required:"true" like:"^[A-Za-z0-9][A-Za-z0-9._:/@-]*$" is:"a model's id, such as gemini-3.5-flash-lite"`
+	BaseURL   string    `yaml:"base_url" like:"^https?://[^\\s@/?#]+(/[^\\s?#]*)?$" is:"an http or https URL with no credentials or query"`
+	APIKeyEnv string    `yaml:"api_key_env" like:"^[A-Z_][A-Z0-9_]*$" is:"the name of an environment variable, not the secret itself"`
+	Thinking  string    `yaml:"thinking" oneof:"minimal low medium high"`
+	Tier      string    `yaml:"tier" oneof:"free 1 2 3 4 5"`
+	RateLimit RateLimit `yaml:"rate_limit"`
 	Vertex    *struct {
 		Project  string `yaml:"project"`
 		Location string `yaml:"location" required:"true"`
@@ -107,6 +109,10 @@ type Provider struct {
 		Output money.USD `yaml:"output" required:"true"`
 	} `yaml:"price"`
 }
+
+// NeedsKey reports whether APIKeyEnv must be set. Vertex AI uses the function's
+// own identity, and an OpenAI-compatible server may ask for none.
+func (p Provider) NeedsKey() bool { return p.Vertex == nil && (p.Kind != "openai" || p.BaseURL == "") }
 
 // Runtime bounds each deployed function.
 type Runtime struct {

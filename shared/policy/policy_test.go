@@ -91,6 +91,8 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"gemini-3.5-flash-lite", "gemini-9", `line 9: models.providers.gemini.model: no price is known for "gemini-9"`},
 		{"gemini:", "mine:", "line 9: models.providers.mine.kind: is required"},
 		{"lite}", "lite, api_key_env: AIza-secret}", "line 9: models.providers.gemini.api_key_env: must be the name of an environment variable"},
+		{"lite}", "lite, tier: 2}", "line 9: models.providers.gemini.tier: is for OpenAI's gpt-4o and o1"},
+		{"lite}", "lite, rate_limit: {max_wait: 5s}}", "line 9: models.providers.gemini.rate_limit: needs tpm or rpm"},
 		{"models:", "models:\n  chain: [other]", `line 8: models.chain: "other" is not one of the providers`},
 		{"limits:", "time_zone: JST\nlimits:", `line 1: time_zone: "JST" is not a time zone`},
 		{"limits:", "language: fr\nlimits:", `line 1: language: "fr" is not one of ja, en`},

@@ -1,0 +1,52 @@
+// Package failover tries providers in order. It moves on only from a failure that
+// is certain to have cost nothing, so a call has at most one billable attempt.
+package failover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hadome/hadome/shared/llm"
+)
+
+// Link is one provider of a chain.
+type Link struct {
+	Name     string
+	Provider llm.Provider
+}
+
+// Chain is an llm.Provider made of others. Its replies name the link that gave
+// them.
+type Chain []Link
+
+// Generate implements llm.Provider.
+func (c Chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	var failures []error
+	for _, link := range c {
+		reply, err := link.Provider.Generate(ctx, req)
+		if reply.Provider = link.Name; err == nil || llm.Classify(err).Kind == llm.MaybeBilled {
+			return reply, err
+		}
+		failures = append(failures, fmt.Errorf("%s: %w", link.Name, err))
+	}
+	return llm.Reply{}, sum(failures)
+}
+
+// sum is what a chain's failures mean together. It is busy if any link will have
+// room, for the shortest of their waits, and unfunded only if all are.
+func sum(failures []error) *llm.Error {
+	all := &llm.Error{Kind: llm.NotBilled, Err: errors.Join(failures...)}
+	if len(failures) > 0 && !slices.ContainsFunc(failures, func(err error) bool { return llm.Classify(err).Kind != llm.Unfunded }) {
+		all.Kind = llm.Unfunded
+	}
+	for _, err := range failures {
+		if f := llm.Classify(err); f.Kind == llm.Saturated || f.Kind == llm.RateLimited {
+			if all.RetryAfter == 0 || f.RetryAfter > 0 && f.RetryAfter < all.RetryAfter {
+				all.Kind, all.RetryAfter = f.Kind, f.RetryAfter
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,155 @@
+// Package pace keeps requests and tokens within a sliding window. A call books
+// the first start time that has room, first come, first served, and sleeps until
+// then. It knows nothing of what is being paced.
+package pace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// Limits are what one window allows.
+type Limits struct {
+	// TPM and RPM are the tokens and the requests in any Window. One left zero is
+	// not limited.
+	TPM, RPM int
+	// Window is a minute if left zero.
+	Window time.Duration
+	// MaxWait bounds a call's wait. Left zero, only the call's deadline does.
+	MaxWait time.Duration
+}
+
+// ErrTooLarge is the error for a request that no wait would make room for.
+var ErrTooLarge = errors.New("pace: the request alone is more than the TPM")
+
+// BusyError is the error for a call whose turn would come too late. Nothing was
+// booked for it.
+type BusyError struct {
+	Wait  time.Duration
+	Cause Cause
+}
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("pace: the %s limit would make the call wait %v", cmp.Or(e.Cause, "window's"), e.Wait.Round(time.Millisecond))
+}
+
+// Window is a sliding window. Any number of goroutines may use it.
+type Window struct {
+	limits Limits
+	keeper Keeper
+}
+
+// NewWindow returns a window for this process alone.
+func NewWindow(limits Limits) *Window { return NewSharedWindow(limits, &memory{}) }
+
+// NewSharedWindow returns a window that is one with every other on the same Log.
+func NewSharedWindow(limits Limits, keeper Keeper) *Window {
+	limits.Window = cmp.Or(limits.Window, time.Minute)
+	return &Window{limits: limits, keeper: keeper}
+}
+
+// Snapshot is the window's use now.
+func (w *Window) Snapshot(ctx context.Context) (Snapshot, error) {
+	log, err := w.keeper.Read(ctx)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return w.limits.snapshot(log, time.Now()), nil
+}
+
+// Booking is one request's room in a window.
+type Booking struct {
+	// Wait is how long the window held the request back, and Cause is why.
+	Wait  time.Duration
+	Cause Cause
+	// Use is the window at the request's start, as far as was known on booking.
+	Use Snapshot
+
+	window *Window
+	start  time.Time
+	tokens int
+}
+
+// Wait books a request of so many tokens, and returns when it may be sent. If
+// that would be after MaxWait or ctx's deadline, it returns a [*BusyError] at once.
+// If ctx is cancelled first, the booking is given back.
+func (w *Window) Wait(ctx context.Context, tokens int) (*Booking, error) {
+	if w.limits.TPM > 0 && tokens > w.limits.TPM {
+		return nil, ErrTooLarge
+	}
+	var waited, lead time.Duration
+	for {
+		b, err := w.book(ctx, tokens, waited, lead)
+		if err != nil {
+			return nil, err
+		}
+		if err := sleepUntil(ctx, b.start); err != nil {
+			return nil, errors.Join(err, b.cancel(ctx))
+		}
+		late := time.Since(b.start)
+		if late <= w.limits.slack()/2 {
+			return b, nil
+		}
+		// The keeper or the machine was so slow that the request would arrive among
+		// those of the next window. Book again, far enough ahead to be on time.
+		waited, lead = b.Wait, 2*(lead+late)
+		if err := b.cancel(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// book takes the first start that has room and is at least lead away, for a call
+// that has waited so long already.
+func (w *Window) book(ctx context.Context, tokens int, waited, lead time.Duration) (*Booking, error) {
+	var b *Booking
+	err := w.keeper.Change(ctx, func(log Log) (Log, error) {
+		now := time.Now().Truncate(time.Microsecond) // all that a store may keep
+		soonest := now.Add(lead).Truncate(time.Microsecond)
+		start, cause := w.limits.earliest(log, soonest, tokens)
+		b = &Booking{Wait: waited + start.Sub(soonest), Cause: cause, window: w, start: start, tokens: tokens}
+
+		log = w.limits.book(log, now, start, tokens)
+		deadline, hasDeadline := ctx.Deadline()
+		if hasDeadline && start.After(deadline) || w.limits.MaxWait > 0 && b.Wait > w.limits.MaxWait || len(log.Slots) > maxSlots {
+			return Log{}, &BusyError{Wait: start.Sub(now), Cause: cause}
+		}
+		b.Use = w.limits.snapshot(log, start)
+		return log, nil
+	})
+	return b, err
+}
+
+// Settle replaces the tokens that were booked with those that were used.
+func (b *Booking) Settle(ctx context.Context, tokens int) error {
+	booked := b.tokens
+	b.tokens = tokens
+	return b.correct(ctx, 0, tokens-booked)
+}
+
+func (b *Booking) cancel(ctx context.Context) error { return b.correct(ctx, -1, -b.tokens) }
+
+// correctWithin bounds a correction, which has to outlive the call's own context.
+const correctWithin = 3 * time.Second
+
+func (b *Booking) correct(ctx context.Context, requests, tokens int) error {
+	if requests == 0 && tokens == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), correctWithin)
+	defer cancel()
+	c := correction{id: rand.Int64(), start: b.start, requests: requests, tokens: tokens}
+	return b.window.keeper.Change(ctx, func(log Log) (Log, error) { return log.correct(c), nil })
+}
+
+func sleepUntil(ctx context.Context, t time.Time) error {
+	select {
+	case <-time.After(time.Until(t)):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

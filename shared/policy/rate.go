@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hadome/hadome/shared/pace"
+)
+
+// RateLimit sets a sliding window. What it leaves out keeps its default.
+type RateLimit struct {
+	TPM      int            `yaml:"tpm" min:"1"`
+	RPM      int            `yaml:"rpm" min:"1"`
+	WindowMs int            `yaml:"window_ms" min:"100" max:"86400000"`
+	MaxWait  *time.Duration `yaml:"max_wait" min:"0" max:"30m"`
+}
+
+// Over lays the rate limit over defaults.
+func (r RateLimit) Over(defaults pace.Limits) pace.Limits {
+	l := pace.Limits{
+		TPM: cmp.Or(r.TPM, defaults.TPM), RPM: cmp.Or(r.RPM, defaults.RPM),
+		Window:  cmp.Or(time.Duration(r.WindowMs)*time.Millisecond, defaults.Window, time.Minute),
+		MaxWait: defaults.MaxWait,
+	}
+	if r.MaxWait != nil {
+		l.MaxWait = max(*r.MaxWait, time.Millisecond) // to pace, zero is no bound at all
+	}
+	return l
+}
+
+// tiers are OpenAI's limits by model and usage tier. The free tier's are tier 1's.
+var tiers = map[string]map[string]pace.Limits{
+	"gpt-4o": {
+		"1": {TPM: 30_000, RPM: 500},
+		"2": {TPM: 450_000, RPM: 5_000},
+		"3": {TPM: 800_000, RPM: 5_000},
+		"4": {TPM: 2_000_000, RPM: 10_000},
+		"5": {TPM: 30_000_000, RPM: 10_000},
+	},
+	"o1": {
+		"1": {TPM: 30_000, RPM: 500},
+		"2": {TPM: 100_000, RPM: 1_000},
+		"3": {TPM: 100_000, RPM: 1_000},
+		"4": {TPM: 200_000, RPM: 10_000},
+		"5": {TPM: 200_000, RPM: 10_000},
+	},
+}
+
+// Pace is the provider's window, if it has one.
+func (p Provider) Pace() (limits pace.Limits, paced bool) {
+	if byTier := tiers[baseModel(p.Model)]; p.Kind == "openai" {
+		limits = cmp.Or(byTier[p.Tier], byTier["1"])
+	}
+	limits = p.RateLimit.Over(limits)
+	return limits, limits.TPM > 0 || limits.RPM > 0
+}

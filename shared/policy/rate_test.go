@@ -1,0 +1,26 @@
+package policy_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/hadome/hadome/shared/pace"
+)
+
+func TestOpenAIIsPacedByItsTierAndOthersOnlyWhenAsked(t *testing.T) {
+	for provider, want := range map[string]pace.Limits{
+		"kind: openai, model: gpt-4o":                                                      {TPM: 30_000, RPM: 500, Window: time.Minute},
+		"kind: openai, model: gpt-4o, tier: free":                                          {TPM: 30_000, RPM: 500, Window: time.Minute},
+		"kind: openai, model: o1, tier: 4":                                                 {TPM: 200_000, RPM: 10_000, Window: time.Minute},
+		"kind: openai, model: gpt-4o, tier: 2, rate_limit: {rpm: 7}":                       {TPM: 450_000, RPM: 7, Window: time.Minute},
+		"kind: openai, model: llama, price: {input: 1, output: 1}":                         {Window: time.Minute},
+		"model: gemini-3.5-flash-lite":                                                     {Window: time.Minute},
+		"model: gemini-3.5-flash-lite, rate_limit: {tpm: 9, window_ms: 500, max_wait: 2s}": {TPM: 9, Window: time.Second / 2, MaxWait: 2 * time.Second},
+	} {
+		got, paced := mustEdit(t, "model: gemini-3.5-flash-lite", provider).Models.Providers["gemini"].Pace()
+		assert.Equal(t, want, got, provider)
+		assert.Equal(t, want.TPM > 0, paced, provider)
+	}
+}
