@@ -95,7 +95,7 @@ func (g *Guard) Do(ctx context.Context, c Call) Result {
 	case verdict.Refusal != nil:
 		return g.Refuse(ctx, c.Policy, c.Caller, verdict.Refusal, nil)
 	case verdict.Replay != nil:
-		return g.replay(c, ticket, verdict)
+		return g.replay(ticket, verdict)
 	}
 
 	result := g.generate(ctx, c, ticket, req)
@@ -157,13 +157,8 @@ func (g *Guard) admit(ctx context.Context, t ledger.Ticket) (ledger.Verdict, err
 	return v, err
 }
 
-func (g *Guard) replay(c Call, t ledger.Ticket, v ledger.Verdict) Result {
+func (g *Guard) replay(t ledger.Ticket, v ledger.Verdict) Result {
 	g.floods.note(t.UID, t.At)
-	// An app may show only a stream's pieces, so stored prose is sent as one.
-	var prose string
-	if c.OnText != nil && json.Unmarshal([]byte(v.Replay.Answer), &prose) == nil {
-		c.OnText(prose)
-	}
 	return Result{
 		Answer: json.RawMessage(v.Replay.Answer), Truncated: v.Replay.Truncated,
 		Quota: left(t, v.Page), Trace: Trace{Replayed: true},
