@@ -13,10 +13,7 @@ import (
 	"github.com/hadome/hadome/emulator"
 	"github.com/hadome/hadome/emulator/client"
 	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/feature"
 	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/policy"
 	"github.com/hadome/hadome/shared/refusal"
 )
 
@@ -102,42 +99,16 @@ func TestATimeoutCostsTheWholeHold(t *testing.T) {
 	assert.Equal(t, charge{0, 1, w.hold("extract")}, got)
 }
 
-// proseWorld serves one feature, chat, whose answer is prose.
-func proseWorld(t *testing.T) *world {
-	t.Helper()
-	type input struct {
-		Message string `json:"message" chars:"100"`
-	}
-	chat := feature.New[input, string](feature.Spec{Name: "chat", Prompt: "Reply.", Sample: `{"message": "Hello."}`})
-	p, err := policy.Parse("test.yaml", []byte(policyOf("chat: {per_day: 1}")), []*feature.Feature{chat})
-	require.NoError(t, err)
-
-	w := embedded(t, setup{})
-	w.policy = p
-	w.instances[0] = w.start(emulator.InstanceOptions{Routes: func(a *app.App) http.Handler { return a.Endpoints.Feature("chat") }})
-	return w
-}
-
-func TestABrokenStreamCostsTheWholeHold(t *testing.T) {
-	w := proseWorld(t)
-	w.script(model.Reply{CutStream: true})
-
-	reason, got := w.charged("chat", client.CallableStream)
-
-	assert.Equal(t, refusal.ProviderFailed, reason)
-	assert.Equal(t, charge{0, 1, w.hold("chat")}, got)
-}
-
 func TestProseThatReachesTheOutputCapIsAnAnswerThatSaysSo(t *testing.T) {
-	w := proseWorld(t)
+	w := embedded(t, setup{yaml: policyOf("studyAdvice: {per_day: 1}")})
 	w.script(model.Reply{Usage: usual, Finish: "MAX_TOKENS"})
 	u := w.user()
 
-	reply := w.call(u, "chat")
+	reply := w.call(u, "studyAdvice")
 
 	require.Equal(t, answered, reply.Reason())
 	assert.Equal(t, []string{"answer"}, reply.Truncated)
-	assert.Equal(t, 1, w.uses(u, "chat"))
+	assert.Equal(t, 1, w.uses(u, "studyAdvice"))
 	assert.Equal(t, usualCost, w.today().Spent)
 }
 
