@@ -25,7 +25,7 @@ var establishedUser = auth.User{UID: "dev-established", Created: time.Date(2000,
 
 type callOptions struct {
 	devURL, as, uid, form, requestID, text string
-	asJSON                                 bool
+	asJSON, stream                         bool
 }
 
 func callCommand() *cobra.Command {
@@ -35,10 +35,14 @@ func callCommand() *cobra.Command {
 		Short: "Call a feature of the running dev as a chosen kind of user",
 		Long: `Call a feature of the running dev. The input is JSON, or - to read it from
 standard input, or else the feature's sample. Each kind of user keeps its uid,
-so its calls add up towards its caps. A refusal exits non-zero.`,
+so its calls add up towards its caps. A refusal exits non-zero.
+
+With --stream, a prose answer is printed piece by piece as it arrives. With
+--json as well, only the final result is printed.`,
 		Example: `  hadome call extract
   hadome call extract --text "She was reluctant to concede." --as new
-  hadome call wordEnrichment '{"word": "concede"}' --form http --json`,
+  hadome call wordEnrichment '{"word": "concede"}' --form http --json
+  hadome call studyAdvice --stream`,
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if form := client.Form(o.form); form != client.Callable && form != client.HTTP {
@@ -60,17 +64,18 @@ so its calls add up towards its caps. A refusal exits non-zero.`,
 			if err != nil {
 				return err
 			}
-			reply, err := o.call(cmd.Context(), dev, args[0], input)
+			c, err := o.call(cmd.Context(), dev, args[0], input)
 			if err != nil {
 				return err
 			}
-			return printReply(cmd.OutOrStdout(), reply, o.asJSON)
+			return printCall(cmd.Context(), cmd.OutOrStdout(), c, o.asJSON)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.as, "as", "established", "the `kind` of user: established, new, paid, anonymous or nobody")
 	flags.StringVar(&o.uid, "uid", "", "the user's `uid` (default dev-KIND)")
 	flags.StringVar(&o.form, "form", string(client.Callable), "the `protocol`: callable or http")
+	flags.BoolVar(&o.stream, "stream", false, "ask for a stream, and print its pieces as they come")
 	flags.StringVar(&o.requestID, "request-id", "", "the call's `id`, sent as its Idempotency-Key")
 	flags.StringVar(&o.text, "text", "", "send this `text` as the feature's first text field, in place of JSON")
 	addDevFlag(cmd, &o.devURL)
@@ -118,16 +123,24 @@ func textInput(f *feature.Feature, text string) ([]byte, error) {
 	return json.Marshal(map[string]string{field: text})
 }
 
-func (o callOptions) call(ctx context.Context, dev devStack, name string, input []byte) (client.Reply, error) {
+// streamed is the streaming form of each protocol.
+var streamed = map[client.Form]client.Form{client.Callable: client.CallableStream, client.HTTP: client.HTTPStream}
+
+// call signs the user in, and returns the call to make.
+func (o callOptions) call(ctx context.Context, dev devStack, name string, input []byte) (client.Call, error) {
 	token, err := o.signIn(ctx, dev)
 	if err != nil {
-		return client.Reply{}, err
+		return client.Call{}, err
 	}
 	header := http.Header{}
 	if o.requestID != "" {
 		header.Set("Idempotency-Key", o.requestID)
 	}
-	return client.Do(ctx, client.Call{URL: dev.URL + "/" + name, Form: client.Form(o.form), Token: token, Input: string(input), Header: header})
+	form := client.Form(o.form)
+	if o.stream {
+		form = streamed[form]
+	}
+	return client.Call{URL: dev.URL + "/" + name, Form: form, Token: token, Input: string(input), Header: header}, nil
 }
 
 func (o callOptions) signIn(ctx context.Context, dev devStack) (token string, err error) {
@@ -149,7 +162,27 @@ func (o callOptions) signIn(ctx context.Context, dev devStack) (token string, er
 	return auth.SignUp(ctx, dev.Auth, dev.Project, user)
 }
 
-// printReply prints a result, and returns a refusal as an error.
+// printCall makes a call, and prints its pieces as they come and then its reply.
+func printCall(ctx context.Context, out io.Writer, c client.Call, asJSON bool) error {
+	begun := false
+	if !asJSON {
+		c.OnPiece = func(piece string) {
+			begun = true
+			fmt.Fprint(out, printable(piece)) // if out is broken, printing the reply says so
+		}
+	}
+	reply, err := client.Do(ctx, c)
+	if begun {
+		fmt.Fprint(out, "\n\n")
+	}
+	if err != nil {
+		return err
+	}
+	return printReply(out, reply, asJSON)
+}
+
+// printReply prints a result, without an answer that has come in pieces, and
+// returns a refusal as an error.
 func printReply(out io.Writer, reply client.Reply, asJSON bool) error {
 	switch {
 	case reply.Error != nil && asJSON:
@@ -167,6 +200,9 @@ func printReply(out io.Writer, reply client.Reply, asJSON bool) error {
 			return fmt.Errorf("the result has no answer: %w", err)
 		}
 		answer = indented.String()
+	}
+	if len(reply.Pieces) > 0 {
+		answer = ""
 	}
 	if len(reply.Truncated) > 0 {
 		cut = "Cut to fit: " + strings.Join(reply.Truncated, ", ")
