@@ -24,6 +24,12 @@ func (p *Policy) complete(c *checker) {
 		p.Features[name] = p.Features[name].complete(c, name, p.declared)
 	}
 	p.Models.complete(c)
+	for _, name := range sortedKeys(p.Channels) {
+		p.Channels[name] = p.Channels[name].complete(c, name)
+	}
+	if p.Currency != nil && p.Currency.PerUSD == 0 {
+		c.fail("currency.per_usd", "must be more than zero")
+	}
 }
 
 func (f Feature) complete(c *checker, name string, declared []*feature.Feature) Feature {
@@ -59,8 +65,26 @@ func (f Feature) complete(c *checker, name string, declared []*feature.Feature) 
 	return f
 }
 
-// plainName is what may name a provider: it becomes part of keys and reports.
+// plainName is what may name a provider or a channel: it becomes part of keys and reports.
 var plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,39}$`)
+
+func (c *checker) checkName(key, name string) {
+	if !plainName.MatchString(name) {
+		c.fail(key, "a name is a letter, then up to 39 letters, digits, - and _")
+	}
+}
+
+func (ch Channel) complete(c *checker, name string) Channel {
+	key := "channels." + name
+	c.checkName(key, name)
+	if ch.Kind = cmp.Or(ch.Kind, name); !slices.Contains([]string{"slack", "discord", "webhook"}, ch.Kind) {
+		c.fail(key+".kind", "is required, since the channel's name is not one of slack, discord, webhook")
+	}
+	if ch.RateLimit.TPM > 0 {
+		c.fail(key+".rate_limit.tpm", "is for providers: a channel's window counts messages, as rpm")
+	}
+	return ch
+}
 
 func (m *Models) complete(c *checker) {
 	names := sortedKeys(m.Providers)
@@ -89,9 +113,7 @@ var keyVariables = map[string]string{"gemini": "GEMINI_API_KEY", "openai": "OPEN
 
 func (p Provider) complete(c *checker, name string) Provider {
 	key := "models.providers." + name
-	if !plainName.MatchString(name) {
-		c.fail(key, "a name is a letter, then up to 39 letters, digits, - and _")
-	}
+	c.checkName(key, name)
 	p.Kind = cmp.Or(p.Kind, name)
 	switch {
 	case keyVariables[p.Kind] == "":

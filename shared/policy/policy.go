@@ -31,6 +31,8 @@ type Policy struct {
 	Limits       Limits             `yaml:"limits" required:"true"`
 	Features     map[string]Feature `yaml:"features" required:"true"`
 	Models       Models             `yaml:"models" required:"true"`
+	Channels     map[string]Channel `yaml:"channels"`
+	Currency     *Currency          `yaml:"currency"`
 	Runtime      Runtime            `yaml:"runtime"`
 
 	source   source
@@ -113,6 +115,20 @@ type Provider struct {
 // NeedsKey reports whether APIKeyEnv must be set. Vertex AI uses the function's
 // own identity, and an OpenAI-compatible server may ask for none.
 func (p Provider) NeedsKey() bool { return p.Vertex == nil && (p.Kind != "openai" || p.BaseURL == "") }
+
+// Channel is somewhere that reports and alerts go.
+type Channel struct {
+	Kind      string    `yaml:"kind" oneof:"slack discord webhook"`
+	URLEnv    string    `yaml:"url_env" required:"true" like:"^[A-Z_][A-Z0-9_]*$" is:"the name of an environment variable, not the secret itself"`
+	RateLimit RateLimit `yaml:"rate_limit"`
+}
+
+// Currency is a second currency in which to show the plan. Nothing is counted in it.
+type Currency struct {
+	Code string `yaml:"code" required:"true" like:"^[A-Z]{3}$" is:"three capital letters, such as JPY"`
+	// PerUSD is how much of it a dollar buys.
+	PerUSD money.USD `yaml:"per_usd" required:"true"`
+}
 
 // Runtime bounds each deployed function.
 type Runtime struct {

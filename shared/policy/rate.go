@@ -17,6 +17,9 @@ type RateLimit struct {
 
 // Over lays the rate limit over defaults.
 func (r RateLimit) Over(defaults pace.Limits) pace.Limits {
+	if r.RPM > 0 {
+		defaults.Window = time.Minute // the M of RPM, whatever the default rate was per
+	}
 	l := pace.Limits{
 		TPM: cmp.Or(r.TPM, defaults.TPM), RPM: cmp.Or(r.RPM, defaults.RPM),
 		Window:  cmp.Or(time.Duration(r.WindowMs)*time.Millisecond, defaults.Window, time.Minute),
