@@ -5,8 +5,10 @@ package functions
 import (
 	"net/http"
 
+	"github.com/hadome/hadome/functions/dailyreport"
 	"github.com/hadome/hadome/functions/examplesentences"
 	"github.com/hadome/hadome/functions/extract"
+	"github.com/hadome/hadome/functions/quotastatus"
 	"github.com/hadome/hadome/functions/readingcheck"
 	"github.com/hadome/hadome/functions/studyadvice"
 	"github.com/hadome/hadome/functions/wordenrichment"
@@ -27,15 +29,21 @@ var Features = []*feature.Feature{
 
 // Function is one deployed function.
 type Function struct {
-	Name    string
+	Name string
+	// Private is true of one that only Cloud Scheduler may call. Google Cloud
+	// enforces that, by how the function is deployed.
+	Private bool
 	Handler func(*app.App) http.Handler
 }
 
 // All is the functions of a program that has these features.
 func All(features []*feature.Feature) []Function {
-	var all []Function
+	all := []Function{
+		{Name: quotastatus.Name, Handler: quotastatus.Handler},
+		{Name: dailyreport.Name, Handler: dailyreport.Handler, Private: true},
+	}
 	for _, f := range features {
-		all = append(all, Function{f.Name, func(a *app.App) http.Handler { return a.Endpoints.Feature(f.Name) }})
+		all = append(all, Function{Name: f.Name, Handler: func(a *app.App) http.Handler { return a.Endpoints.Feature(f.Name) }})
 	}
 	return all
 }

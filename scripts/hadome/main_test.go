@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -31,7 +34,8 @@ func TestMain(m *testing.M) {
 //	paste PREFIX        run in sh the lines of dev's output that begin so
 //	exports             take on the variables that dev printed
 //
-// Each logs to NAME.log. At $OTHER_HOST is a server that is not Hadome.
+// Each logs to NAME.log. At $OTHER_HOST is a server that is not Hadome. The last
+// message posted to $HOOK_URL is in hook.log.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -71,6 +75,15 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 
+	hook := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if errors.Join(err, os.WriteFile(filepath.Join(env.WorkDir, "hook.log"), body, 0o600)) != nil {
+			rw.WriteHeader(http.StatusBadRequest)
+		}
+	}))
+	env.Defer(hook.Close)
+
+	env.Setenv("HOOK_URL", hook.URL)
 	env.Setenv("MODEL_URL", models.URL)
 	env.Setenv("OTHER_HOST", u.Host)
 	env.Setenv("PORT", u.Port()) // so that no default leads to a server that is not the test's

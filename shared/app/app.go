@@ -48,6 +48,7 @@ func New(ctx context.Context, cfg Config) (_ *App, err error) {
 		AppCheck: books.appCheck(),
 		Live:     books.Live,
 		Guard:    guard.New(books.Ledger, model, books.Now, books.Log),
+		Notifier: books.Notifier,
 		Log:      books.Log,
 	}}, nil
 }

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"strings"
 	"time"
 
 	"cloud.google.com/go/firestore"
 
+	"github.com/hadome/hadome/shared/channel"
 	"github.com/hadome/hadome/shared/ledger"
 	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/notify"
 	"github.com/hadome/hadome/shared/pace"
 	"github.com/hadome/hadome/shared/policy"
 	"github.com/hadome/hadome/shared/store"
@@ -32,8 +36,9 @@ type Config struct {
 // figures and to work the controls, with no key to a model.
 type Books struct {
 	Config
-	Ledger *ledger.Ledger
-	Live   *live.Source
+	Ledger   *ledger.Ledger
+	Live     *live.Source
+	Notifier *notify.Notifier
 	// Windows has the sliding window of each paced provider of the chain.
 	Windows map[string]*pace.Window
 
@@ -57,6 +62,7 @@ func OpenBooks(ctx context.Context, cfg Config) (*Books, error) {
 	b := &Books{Config: cfg, firestore: client}
 	b.Ledger = ledger.New(b.newStore(), cfg.Policy.App)
 	b.Live = live.New(cfg.Policy, b.Ledger, cfg.Now, cfg.Log)
+	b.Notifier = notify.New(b.Live, b.router(), cfg.Now, cfg.Log)
 	b.Windows = map[string]*pace.Window{}
 	for _, name := range cfg.Policy.Models.Chain {
 		p := cfg.Policy.Models.Providers[name]
@@ -65,6 +71,19 @@ func OpenBooks(ctx context.Context, cfg Config) (*Books, error) {
 		}
 	}
 	return b, nil
+}
+
+// router sends to the policy's channels. One without its URL fails when it is
+// sent to, and not before: it must not keep the features from being served.
+func (b *Books) router() *channel.Router {
+	var specs []channel.Spec
+	for name, c := range b.Policy.Channels {
+		specs = append(specs, channel.Spec{
+			Name: name, Kind: c.Kind, URL: strings.TrimSpace(os.Getenv(c.URLEnv)),
+			Limits: c.RateLimit.Over(channel.DefaultLimits(c.Kind)),
+		})
+	}
+	return channel.New(specs)
 }
 
 func (b *Books) newStore() *store.Store {

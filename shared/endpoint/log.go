@@ -22,7 +22,7 @@ func (e *Endpoints) log(ctx context.Context, x *exchange, took time.Duration) {
 		outcome = "replayed"
 	case x.Refusal != nil:
 		outcome, status = "refused", x.Refusal.Reason.Status().HTTP
-		if x.Trace.Ticket != nil || x.err != nil {
+		if x.Trace.Admitted || x.err != nil {
 			outcome, level = "failed", slog.LevelWarn
 		}
 		attrs = append(attrs, slog.String("reason", string(x.Refusal.Reason)))
@@ -45,7 +45,7 @@ func (e *Endpoints) log(ctx context.Context, x *exchange, took time.Duration) {
 		}
 	}
 
-	if t, bill := x.Trace.Ticket, x.Trace.Bill; t != nil {
+	if t, bill := x.Trace.Ticket, x.Trace.Bill; x.Trace.Admitted {
 		attrs = append(attrs,
 			slog.String("call", t.ID), slog.String("provider", bill.Provider), slog.String("model", x.Trace.Model),
 			slog.Float64("holdUsd", t.Hold.Dollars()), slog.Float64("costUsd", bill.Cost.Dollars()))

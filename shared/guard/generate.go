@@ -24,7 +24,7 @@ func (g *Guard) generate(ctx context.Context, c Call, t ledger.Ticket, req llm.R
 	reply, err := g.model.Generate(ctx, req)
 
 	// Until something better is known, the call was wasted and cost its whole hold.
-	r := Result{Trace: Trace{Ticket: &t, Model: reply.Model, Err: err}}
+	r := Result{Trace: Trace{Admitted: true, Model: reply.Model, Err: err}}
 	bill := ledger.Bill{Outcome: quota.Wasted, Cost: t.Hold, Provider: reply.Provider, Usage: reply.Usage}
 	switch {
 	case err == nil:

@@ -72,12 +72,18 @@ type Result struct {
 
 // Trace is what the owner, and never the caller, is told of a call.
 type Trace struct {
-	Replayed bool
-	// Ticket and Bill are set for a call that was admitted.
+	// Ticket is set for a call that the rules decided, and State is the counters as
+	// the call left them.
 	Ticket *ledger.Ticket
-	Bill   ledger.Bill
-	Model  string
-	Err    error
+	State  quota.State
+
+	Replayed bool
+	// An admitted call has a Bill, and the Model that answered if one did.
+	Admitted bool
+	Bill     ledger.Bill
+	Model    string
+
+	Err error
 }
 
 // Do takes a call through the guard.
@@ -87,30 +93,35 @@ func (g *Guard) Do(ctx context.Context, c Call) Result {
 	ticket := g.ticket(c, req)
 
 	verdict, err := g.admit(ctx, ticket)
-	switch {
-	case err != nil && ctx.Err() != nil: // the caller left, which is no refusal of theirs
-		return Result{Refusal: &refusal.Refusal{Reason: refusal.CannotCount}}
-	case err != nil:
-		return g.Refuse(ctx, c.Policy, c.Caller, &refusal.Refusal{Reason: refusal.CannotCount}, err)
-	case verdict.Refusal != nil:
-		return g.Refuse(ctx, c.Policy, c.Caller, verdict.Refusal, nil)
-	case verdict.Replay != nil:
-		return g.replay(ticket, verdict)
-	}
-
-	result := g.generate(ctx, c, ticket, req)
-
-	page, err := g.settle(ctx, ticket, result.Trace.Bill)
 	if err != nil {
-		// The hold stands for the cost, so the answer need not be withheld.
-		page, result.Trace.Err = verdict.Page, errors.Join(result.Trace.Err, err)
+		return g.Refuse(ctx, c.Policy, c.Caller, &refusal.Refusal{Reason: refusal.CannotCount}, err)
 	}
-	result.Quota = left(ticket, page)
+
+	var result Result
+	page := verdict.Page
+	switch {
+	case verdict.Refusal != nil:
+		result = g.Refuse(ctx, c.Policy, c.Caller, verdict.Refusal, nil)
+	case verdict.Replay != nil:
+		result = g.replay(ticket, verdict.Replay)
+	default:
+		result = g.generate(ctx, c, ticket, req)
+		if settled, err := g.settle(ctx, ticket, result.Trace.Bill); err == nil {
+			page = settled
+		} else { // the hold stands for the cost, so the answer need not be withheld
+			result.Trace.Err = errors.Join(result.Trace.Err, err)
+		}
+	}
+	result.Trace.Ticket, result.Trace.State = &ticket, page.State()
+	result.Quota = quota.Left(ticket.Limits, page.State().User, ticket.Call, ticket.At)
 	return result
 }
 
 // Refuse tallies a signed-in user's refusal. cause is for the log, and may be nil.
 func (g *Guard) Refuse(ctx context.Context, p *policy.Policy, caller identity.Caller, r *refusal.Refusal, cause error) Result {
+	if r.Reason == refusal.CannotCount && ctx.Err() != nil {
+		return Result{Refusal: r} // the caller left, which is no fault of the store's
+	}
 	now := p.Local(g.now())
 	flooding := g.floods.note(caller.UID, now)
 	g.tally.add(quota.DayOf(now), r.Reason)
@@ -157,14 +168,7 @@ func (g *Guard) admit(ctx context.Context, t ledger.Ticket) (ledger.Verdict, err
 	return v, err
 }
 
-func (g *Guard) replay(t ledger.Ticket, v ledger.Verdict) Result {
+func (g *Guard) replay(t ledger.Ticket, r *ledger.Replay) Result {
 	g.floods.note(t.UID, t.At)
-	return Result{
-		Answer: json.RawMessage(v.Replay.Answer), Truncated: v.Replay.Truncated,
-		Quota: left(t, v.Page), Trace: Trace{Replayed: true},
-	}
-}
-
-func left(t ledger.Ticket, page ledger.Page) quota.Allowance {
-	return quota.Left(t.Limits, page.State().User, t.Call, t.At)
+	return Result{Answer: json.RawMessage(r.Answer), Truncated: r.Truncated, Trace: Trace{Replayed: true}}
 }

@@ -18,6 +18,23 @@ type Control struct {
 	Overrides map[string]string `firestore:"overrides"`
 	// Rests are the providers that are being left alone, by name.
 	Rests map[string]Rest `firestore:"rests"`
+	// Posted holds when each report and alert was posted, by id, and Outbox those
+	// that a channel has yet to take. They are here because every instance reads
+	// this document anyway.
+	Posted map[string]time.Time `firestore:"posted"`
+	Outbox []Letter             `firestore:"outbox"`
+}
+
+// Letter is a report or an alert on its way to one channel.
+type Letter struct {
+	ID      string `firestore:"id"`
+	Channel string `firestore:"channel"`
+	Kind    string `firestore:"kind"`
+	Text    string `firestore:"text"`
+	// Courier is the attempt that is sending it, which has until Until. With no
+	// courier, Until is when to try again after a failure.
+	Courier string    `firestore:"courier"`
+	Until   time.Time `firestore:"until"`
 }
 
 // Rest is a time for which a provider is not called.
@@ -52,6 +69,7 @@ func (l *Ledger) ChangeControl(ctx context.Context, edit func(*Control) error) (
 			return Control{}, err
 		}
 		c.Version, c.Paused, c.Overrides, c.Rests = formatVersion, slices.Clone(c.Paused), clone(c.Overrides), clone(c.Rests)
+		c.Posted, c.Outbox = clone(c.Posted), slices.Clone(c.Outbox)
 		if err := edit(&c); err != nil {
 			return Control{}, err
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/money"
 	"github.com/hadome/hadome/shared/store"
 )
 
@@ -19,8 +20,21 @@ type tally struct {
 // Tally adds to a day's refusals.
 func (l *Ledger) Tally(ctx context.Context, day string, counts map[string]int, now time.Time) error {
 	return l.store.Add(ctx, l.refusalsKey(day), store.Addition{
-		Version: formatVersion, ExpireAt: now.Add(Retention + 48*time.Hour), Counts: counts,
+		Version: formatVersion, ExpireAt: dayStamp(now).ExpireAt, Counts: counts,
 	})
+}
+
+// NoteLimits records the caps in force on now's day, as each admission does. A
+// report of a day without one would otherwise have to guess at them.
+func (l *Ledger) NoteLimits(ctx context.Context, now time.Time, globalCap int, dayBudget *money.USD) error {
+	key := l.dayKey(quota.DayOf(now))
+	_, err := store.Update(ctx, l.store, []string{key}, func(tx *store.Tx) (Day, error) {
+		day, err := store.Get[Day](tx, key)
+		day.header, day.Cap, day.Budget = dayStamp(now), globalCap, dayBudget
+		tx.Put(key, day)
+		return day, err
+	})
+	return err
 }
 
 // Figures is all that is recorded of a day.

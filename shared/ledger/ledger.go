@@ -61,6 +61,9 @@ type header struct {
 
 func stamp(expireAt time.Time) header { return header{Version: formatVersion, ExpireAt: expireAt} }
 
+// dayStamp allows two days more, so that a day is whole at the edge of retention.
+func dayStamp(now time.Time) header { return stamp(now.Add(Retention + 48*time.Hour)) }
+
 func (h header) Validate() error {
 	if h.Version != formatVersion {
 		return fmt.Errorf("its format is version %d, and this release reads version %d", h.Version, formatVersion)

@@ -48,8 +48,7 @@ func (l *Ledger) getPage(tx *store.Tx, userKey, day string) (Page, error) {
 }
 
 func (l *Ledger) putPage(tx *store.Tx, p Page, now time.Time) {
-	// Two days more, so that a day is still whole at the far edge of retention.
-	p.day.header = stamp(now.Add(Retention + 48*time.Hour))
+	p.day.header = dayStamp(now)
 	p.month.header = stamp(now.Add(Retention).AddDate(0, 0, 33))
 	putUser(tx, p.userKey, p.user, now)
 	tx.Put(l.dayKey(p.date), p.day)

@@ -64,6 +64,10 @@ func (s *Source) Get(ctx context.Context) (*State, error) {
 	return state.(*State), nil
 }
 
+// Latest is the State as it was last read or changed, however long ago. It is nil
+// before the first Get.
+func (s *Source) Latest() *State { return s.latest.Load() }
+
 // Change edits the control document. This instance obeys the result at once.
 func (s *Source) Change(ctx context.Context, edit func(*ledger.Control) error) (*State, error) {
 	control, err := s.ledger.ChangeControl(ctx, edit)

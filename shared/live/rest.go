@@ -30,7 +30,7 @@ var errResting = errors.New("resting after its last failure")
 func (s *Source) Resting(name string, next llm.Provider) llm.Provider {
 	return llm.ProviderFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		var known ledger.Rest
-		if state := s.latest.Load(); state != nil { // as fresh as this call's own check for a pause
+		if state := s.Latest(); state != nil { // as fresh as this call's own check for a pause
 			known = state.Rests[name]
 		}
 		if left := known.Until.Sub(s.now()); left > 0 {

@@ -62,12 +62,12 @@ func (l Limits) earliest(log Log, now time.Time, tokens int) (start time.Time, c
 
 	start = now
 	for _, s := range slots {
-		if l.TPM > 0 && tokens > l.TPM {
-			cause = TPM
-		} else if l.RPM > 0 && requests > l.RPM {
-			cause = RPM
-		} else {
+		overTPM, overRPM := l.TPM > 0 && tokens > l.TPM, l.RPM > 0 && requests > l.RPM
+		if !overTPM && !overRPM {
 			break
+		}
+		if cause = RPM; overTPM {
+			cause = TPM
 		}
 		start, requests, tokens = l.expiry(s), requests-s.Requests, tokens-s.Tokens
 	}

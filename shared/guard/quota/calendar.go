@@ -5,6 +5,11 @@ import "time"
 // DayOf names t's calendar day, as 2006-01-02.
 func DayOf(t time.Time) string { return t.Format(time.DateOnly) }
 
+// DayBefore names the day before t's.
+func DayBefore(t time.Time) string {
+	return DayOf(time.Date(t.Year(), t.Month(), t.Day()-1, 0, 0, 0, 0, time.UTC)) // where no hour is skipped
+}
+
 // MonthOf names a day's month, as 2006-01.
 func MonthOf(day string) string { return day[:len("2006-01")] }
 

@@ -73,8 +73,8 @@ func (m *machine) store(user int, at time.Time, s quota.State) {
 	m.users[user], m.days[day], m.months[quota.MonthOf(day)] = s.User, s.Day, s.Month
 }
 
-// expected is the first rule that has no room for the call at a time.
-func (m *machine) expected(user int, c quota.Call, at time.Time) refusal.Reason {
+// noRoom is the first rule that has no room for the call at a time.
+func (m *machine) noRoom(user int, c quota.Call, at time.Time) refusal.Reason {
 	var uses, recent, calls, free int
 	var day, month money.USD
 	count := func(n *int, counts bool) {
@@ -124,16 +124,16 @@ func (m *machine) call(t *rapid.T) {
 	require.Equal(t, printed, fmt.Sprint(before), "the given state was changed in place")
 
 	if refused == nil {
-		require.Empty(t, m.expected(user, c, m.now), "admitted without room")
+		require.Empty(t, m.noRoom(user, c, m.now), "admitted without room")
 		m.store(user, m.now, after)
 		m.entries = append(m.entries, &entry{Call: c, user: user, at: m.now, use: true, global: true, slot: true, money: c.Hold})
 		return
 	}
-	require.Equal(t, m.expected(user, c, m.now), refused.Reason)
+	require.Equal(t, m.noRoom(user, c, m.now), refused.Reason)
 	require.Equal(t, before, after, "a refusal consumed something")
 	if wait := refused.RetryAfter; wait > 0 && refused.Reason != refusal.Budget {
-		require.NotEqual(t, refused.Reason, m.expected(user, c, m.now.Add(wait)), "the wait is too short")
-		require.Equal(t, refused.Reason, m.expected(user, c, m.now.Add(wait-1)), "the wait is too long")
+		require.NotEqual(t, refused.Reason, m.noRoom(user, c, m.now.Add(wait)), "the wait is too short")
+		require.Equal(t, refused.Reason, m.noRoom(user, c, m.now.Add(wait-1)), "the wait is too long")
 	}
 }
 

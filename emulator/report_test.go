@@ -1,0 +1,107 @@
+package emulator_test
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/emulator/model"
+)
+
+const robot = "🤖"
+
+var inJapanese = strings.Replace(policyOf("extract: {per_day: 2}"), "language: en", "language: ja", 1)
+
+// schedule calls dailyReport as Cloud Scheduler does, and returns the status.
+func (w *world) schedule(instance *emulator.Instance) int {
+	resp, err := http.Post(instance.URL+"/dailyReport", "application/octet-stream", nil)
+	if !assert.NoError(w.t, err) {
+		return 0
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode
+}
+
+func TestYesterdaysReportGoesOutOnceAgainstTheCapOfThatDay(t *testing.T) {
+	w, first, second := twoChannels(t, setup{yaml: inJapanese, instances: 3})
+	w.script(model.Reply{Usage: &model.Usage{Input: 1000, Output: 620}})
+	u := w.user()
+	w.use(u, "extract", 2)
+	w.call(u, "extract")
+	w.advance(24 * time.Hour)
+	w.override("limits.global_per_day", "500")
+
+	var wg sync.WaitGroup
+	for _, instance := range w.instances {
+		wg.Go(func() { assert.Equal(t, http.StatusOK, w.schedule(instance)) })
+	}
+	wg.Wait()
+	assert.Equal(t, http.StatusOK, w.schedule(w.instances[0]))
+
+	want := []string{"🤖 Words AI: Gemini 2回 ≒ $0.0037\n・断り1回（個人の枠1）・全体の枠 2/300\n・今月 $0.0037（2026-12-25 の報告）"}
+	assert.Equal(t, want, first.got(robot))
+	assert.Equal(t, want, second.got(robot))
+
+	// The quiet day that follows is zero, against the cap that it had.
+	w.advance(24 * time.Hour)
+	w.override("limits.global_per_day", "7")
+	w.schedule(w.instances[0])
+	require.Len(t, first.got(robot), 2)
+	assert.Contains(t, first.got(robot)[1], "Gemini 0回 ≒ $0.0000\n・断り0回・全体の枠 0/500\n")
+}
+
+func TestASchedulerRetrySendsOnlyToTheChannelThatFailed(t *testing.T) {
+	w, broken, sound := twoChannels(t, setup{yaml: inJapanese, instances: 2})
+	broken.behave(http.StatusForbidden, nil)
+	assert.Equal(t, http.StatusServiceUnavailable, w.schedule(w.instances[0]))
+
+	broken.behave(0, nil)
+	assert.Equal(t, http.StatusOK, w.schedule(w.instances[1]))
+
+	assert.Len(t, broken.got(robot), 1)
+	assert.Len(t, sound.got(robot), 1)
+	assert.NotContains(t, w.logs.String(), hookSecret)
+}
+
+func TestTheReportIsSentAsUnavailableWhenFirestoreIsDown(t *testing.T) {
+	w, hook, _ := twoChannels(t, setup{yaml: inJapanese})
+	w.Firestore.SetHook(func(firestore.RPC) firestore.Fault {
+		return firestore.Fault{Err: status.Error(codes.PermissionDenied, "the role is missing")}
+	})
+
+	assert.Equal(t, http.StatusOK, w.schedule(w.instances[0]))
+	assert.Equal(t, http.StatusOK, w.schedule(w.instances[0]))
+
+	require.Len(t, hook.got(robot), 1)
+	assert.Regexp(t, "^🤖 Words AI: 取得不可（.*the role is missing）", hook.got(robot)[0])
+}
+
+func TestTheReportClosesAndShowsTheCallsOfADeadInstance(t *testing.T) {
+	w, hook, _ := twoChannels(t, setup{yaml: inJapanese, instances: 2})
+	defer w.stall()()
+	broken := make(chan error)
+	go func() {
+		_, err := client.Do(t.Context(), w.request(w.user(), "extract"))
+		broken <- err
+	}()
+	w.awaitModel(1)
+	w.instances[0].Kill()
+	require.Error(t, <-broken)
+	w.advance(24 * time.Hour)
+
+	w.schedule(w.instances[1])
+
+	require.Len(t, hook.got(robot), 1)
+	assert.Contains(t, hook.got(robot)[0], "・未精算1回")
+	assert.Zero(t, w.day("2026-12-25").Held)
+}

@@ -1,0 +1,92 @@
+package emulator_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/emulator/auth"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/functions/quotastatus"
+	"github.com/hadome/hadome/shared/guard"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+// standings asks the last instance, which in a world of two is not the one that
+// serves the features.
+func (w *world) standings(u user) map[string]guard.Standing {
+	w.t.Helper()
+	reply := w.do(on(w.instances[len(w.instances)-1], w.request(u, quotastatus.Name)))
+	require.Equal(w.t, answered, reply.Reason())
+	var status struct{ Features map[string]guard.Standing }
+	require.NoError(w.t, json.Unmarshal(reply.Result, &status))
+	return status.Features
+}
+
+func TestQuotaStatusShowsWhatIsLeftAndWritesNothing(t *testing.T) {
+	onBoth(t, setup{yaml: policyOf("extract: {per_day: 1}, readingCheck: {per_day: 5}")}, func(t *testing.T, w *world) {
+		u := w.user()
+		w.use(u, "extract", 1)
+		w.use(u, "readingCheck", 2)
+		writes := w.Firestore.Stats().Writes
+
+		reply := w.do(client.Call{URL: w.instances[0].URL + "/quotaStatus", Form: client.Callable, Token: u.token, Input: "null"})
+
+		assert.JSONEq(t, `{"features": {
+			"extract": {"available": false, "reason": "user_cap", "limit": 1, "remaining": 0, "resetsAt": "2026-12-26T00:00:00+09:00"},
+			"readingCheck": {"available": true, "limit": 5, "remaining": 3, "resetsAt": "2026-12-26T00:00:00+09:00"}}}`, string(reply.Result))
+		assert.Equal(t, writes, w.Firestore.Stats().Writes)
+		assert.Equal(t, refusal.Unauthenticated, w.call(w.signUp(auth.User{Anonymous: true}), quotastatus.Name).Reason())
+	})
+}
+
+func TestQuotaStatusHidesWhatIsPausedOrUnfundedUntilItIsBack(t *testing.T) {
+	w := embedded(t, setup{instances: 2})
+	u := w.user()
+	_, err := w.books().Live.Change(t.Context(), func(c *ledger.Control) error {
+		c.Paused = []string{"readingCheck"}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, refusal.Paused, w.standings(u)["readingCheck"].Reason)
+	assert.True(t, w.standings(u)["extract"].Available)
+
+	w.script(model.Unfunded())
+	w.call(u, "extract")
+	w.advance(5 * time.Second)
+	assert.Equal(t, refusal.ProviderUnfunded, w.standings(u)["wordEnrichment"].Reason)
+
+	w.advance(time.Minute) // with no call, since the app has hidden the feature
+	assert.True(t, w.standings(u)["wordEnrichment"].Available)
+}
+
+func TestQuotaStatusNamesTheSharedLimitThatIsFullButNotABurst(t *testing.T) {
+	w := embedded(t, setup{})
+	u := w.user()
+	for range 3 {
+		w.call(u, "extract")
+	}
+	assert.True(t, w.standings(u)["extract"].Available)
+	w.override("limits.budget.usd_per_day", "0.001")
+	assert.Equal(t, refusal.Budget, w.standings(u)["extract"].Reason)
+	w.override("limits.global_per_day", "3")
+	assert.Equal(t, refusal.GlobalCap, w.standings(u)["extract"].Reason)
+}
+
+func TestAFloodOfQuotaStatusIsAsCheapAsOneOfRefusals(t *testing.T) {
+	w := embedded(t, setup{})
+	handler, u := quotastatus.Handler(w.instances[0].App), w.user()
+	for range floodCalls {
+		require.Equal(t, answered, w.serve(handler, u.token, "{}"))
+		w.advance(time.Minute / floodCalls)
+	}
+	stats := w.Firestore.Stats()
+	t.Logf("%d reads", stats.Reads)
+	assert.Less(t, stats.Reads, int64(100))
+	assert.Zero(t, stats.Writes)
+}
