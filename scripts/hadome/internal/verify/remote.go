@@ -1,0 +1,167 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+const (
+	// A route waits out the burst rule at most maxWaits times, for maxWait each.
+	maxWaits = 3
+	maxWait  = 10 * time.Minute
+	// replyMargin is added to a feature's timeout: a cold start, admitting and settling.
+	replyMargin = time.Minute
+)
+
+// Remote verifies running functions by one real call a route. It only reads Books.
+type Remote struct {
+	// URL has each function at URL/NAME.
+	URL   string
+	Token Token
+	// AppCheck is an App Check token, for functions that enforce it.
+	AppCheck string
+	Books    *app.Books
+	// Say is told what is about to happen.
+	Say func(string)
+	// Sleep waits out the burst rule; nil is by the real clock.
+	Sleep func(context.Context, time.Duration) error
+}
+
+// Run calls every route. The error is for a run that could not be finished.
+func (r Remote) Run(ctx context.Context) (Report, error) {
+	if project := r.Books.Env.Project; r.Token.project != project {
+		return Report{}, fmt.Errorf("the token is from the project %q, but the books are those of %q: name the functions' project with --project",
+			r.Token.project, project)
+	}
+	routes, err := routesOf(r.Books.Policy)
+	if err != nil {
+		return Report{}, err
+	}
+	if r.Sleep == nil {
+		r.Sleep = sleep
+	}
+	r.Say(fmt.Sprintf("Making %d real calls, one a route, as the user %s. They are billed and count towards the caps.", len(routes), r.Token.uid))
+
+	var report Report
+	for _, route := range routes {
+		check, err := r.check(ctx, route)
+		if err != nil {
+			return Report{}, err
+		}
+		route.Checks = []Check{check}
+		report.add(route)
+	}
+	return report, nil
+}
+
+func (r Remote) check(ctx context.Context, route Route) (Check, error) {
+	for waits := 0; ; waits++ {
+		s, err := r.watch(ctx, route)
+		if err != nil {
+			return Check{}, err
+		}
+		if wait := s.burstWait(); wait > 0 && wait <= maxWait && waits < maxWaits {
+			r.Say(fmt.Sprintf("Waiting %s for the burst rule before %s (%s).", wait, route.Feature, route.Form))
+			if err := r.Sleep(ctx, wait); err != nil {
+				return Check{}, err
+			}
+			continue
+		}
+		check := Check{Name: "counted"}
+		if check.Verdict, check.Seen = s.judge(); check.Verdict != Passed {
+			check.Expected = anAnswer + "; user's count +1, global count and meter +1 or more"
+			check.Seen = r.redact(check.Seen)
+		}
+		return check, nil
+	}
+}
+
+// sighting is one call, with the counts on either side of it.
+type sighting struct {
+	reply         client.Reply
+	err           error
+	before, after counts
+}
+
+func (r Remote) watch(ctx context.Context, route Route) (s sighting, err error) {
+	// Near midnight the call may fall on either day, by a clock that is not ours.
+	p := r.Books.Policy
+	now := p.Local(r.Books.Now())
+	days := slices.Compact([]string{quota.DayOf(now.Add(-time.Hour)), quota.DayOf(now.Add(time.Hour))})
+	if s.before, err = readCounts(ctx, r.Books.Ledger, r.Token.uid, route.Feature, days...); err != nil {
+		return s, err
+	}
+
+	call := route.call(r.URL, r.Token.secret)
+	if r.AppCheck != "" {
+		call.Header = http.Header{}
+		call.Header.Set("X-Firebase-AppCheck", r.AppCheck)
+	}
+	callCtx, cancel := context.WithTimeout(ctx, p.Features[route.Feature].Timeout+replyMargin)
+	defer cancel()
+	s.reply, s.err = client.Do(callCtx, call)
+
+	s.after, err = readCounts(ctx, r.Books.Ledger, r.Token.uid, route.Feature, days...)
+	return s, err
+}
+
+// burstWait is zero unless the burst rule refused the call and waiting can help.
+func (s sighting) burstWait() time.Duration {
+	if s.reply.Reason() != refusal.Burst {
+		return 0
+	}
+	return time.Duration(s.reply.Error.Details.RetryAfterSeconds) * time.Second
+}
+
+// judge fails only an answer that the books do not show. Other users move the
+// global count and the meter too, so the proof is the user's own count.
+func (s sighting) judge() (verdict Verdict, seen string) {
+	seen = describe(s.reply, s.err)
+	if s.err != nil {
+		return NotVerified, seen
+	}
+	if s.reply.Error != nil {
+		return NotVerified, seen + ": " + s.reply.Error.Message
+	}
+
+	moved := s.after.minus(s.before)
+	moved.global -= moved.open // a call in flight may yet be returned; a settled one stays
+	seen += "; " + moved.String()
+	switch {
+	case moved.user == 1 && moved.global >= 1 && moved.meter >= 1:
+		return Passed, ""
+	case moved.user > 1:
+		return NotVerified, seen + ": is the account in use elsewhere?"
+	case s.before.userOpen > 0 || s.after.userOpen > 0:
+		return NotVerified, seen + ": a call of this user's was not settled"
+	}
+	return Failed, seen
+}
+
+// redact keeps the tokens out of a reply that quotes them.
+func (r Remote) redact(s string) string {
+	for _, secret := range []string{r.Token.secret, r.AppCheck} {
+		if secret != "" {
+			s = strings.ReplaceAll(s, secret, "[token]")
+		}
+	}
+	return s
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

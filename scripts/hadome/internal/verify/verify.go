@@ -1,0 +1,120 @@
+// Package verify proves, route by route, that no call goes round the guard: a cap
+// that exists is not yet a cap that every route passes. [Local] tries each rule on
+// a stack of its own, and [Remote] watches one real call a route being counted.
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+// Verdict is how a check came out.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed Verdict = "passed"
+	Failed Verdict = "failed"
+	// NotVerified says that something stood in the way, and nothing was proved.
+	NotVerified Verdict = "not verified"
+	// NotApplicable is for a rule that the policy does not have.
+	NotApplicable Verdict = "not applicable"
+)
+
+// Check is one thing tried on one route. Unless it passed, it says what was
+// expected and what was seen.
+type Check struct {
+	Name     string  `json:"name"`
+	Verdict  Verdict `json:"verdict"`
+	Expected string  `json:"expected,omitempty"`
+	Seen     string  `json:"seen,omitempty"`
+}
+
+// Route is one feature in one form. Every route of a Report has the same checks,
+// in the same order.
+type Route struct {
+	Feature string      `json:"feature"`
+	Form    client.Form `json:"form"`
+	Checks  []Check     `json:"checks"`
+
+	input string
+}
+
+// Report is the outcome of a run. Total leaves out the checks that do not apply.
+type Report struct {
+	Passed int     `json:"passed"`
+	Total  int     `json:"total"`
+	Routes []Route `json:"routes"`
+}
+
+func (r *Report) add(route Route) {
+	r.Routes = append(r.Routes, route)
+	for _, c := range route.Checks {
+		if c.Verdict == Passed {
+			r.Passed++
+		}
+		if c.Verdict != NotApplicable {
+			r.Total++
+		}
+	}
+}
+
+// routesOf lists every way to reach a model under p.
+func routesOf(p *policy.Policy) ([]Route, error) {
+	var routes []Route
+	for _, name := range p.Served() {
+		f := p.Features[name]
+		input, err := fittedSample(f)
+		if err != nil {
+			return nil, err
+		}
+		forms := []client.Form{client.Callable, client.HTTP}
+		if f.Declared.Prose() {
+			forms = append(forms, client.CallableStream, client.HTTPStream)
+		}
+		for _, form := range forms {
+			routes = append(routes, Route{Feature: name, Form: form, input: input})
+		}
+	}
+	return routes, nil
+}
+
+// fittedSample is the feature's sample, cut to the policy's bounds.
+func fittedSample(f policy.Feature) (string, error) {
+	bounds := maps.Clone(f.Bounds)
+	for field, bound := range bounds {
+		bound.Truncate = true
+		bounds[field] = bound
+	}
+	input, refused := f.Declared.Read([]byte(f.Declared.Sample), bounds)
+	if refused != nil {
+		return "", fmt.Errorf("%s has no sample to call with: cut to the policy's bounds, it is refused as %s (field %q)",
+			f.Declared.Name, refused.Reason, refused.Field)
+	}
+	return input.JSON, nil
+}
+
+func (r Route) call(base, token string) client.Call {
+	return client.Call{URL: strings.TrimRight(base, "/") + "/" + r.Feature, Form: r.Form, Token: token, Input: r.input}
+}
+
+const anAnswer = "an answer"
+
+// describe words what a call came back with.
+func describe(reply client.Reply, err error) string {
+	switch {
+	case err != nil:
+		return fmt.Sprintf("no usable reply (%v)", err)
+	case reply.Error == nil:
+		return anAnswer
+	}
+	status := reply.Status
+	if reply.Header.Get("Content-Type") == "text/event-stream" { // its errors come under 200
+		status = reply.Reason().Status().HTTP
+	}
+	return fmt.Sprintf("%d %s", status, reply.Reason())
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/scripts/hadome/internal/verify"
+	"github.com/hadome/hadome/shared/app"
+)
+
+type verifyOptions struct {
+	target
+	url, token string
+	asJSON     bool
+}
+
+func verifyCommand() *cobra.Command {
+	var o verifyOptions
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Prove, route by route, that each one is counted and refused",
+		Long: `Prove that no route goes round the guard. A route is a feature of the policy in
+one form: callable, HTTP and, for prose, each of those as a stream.
+
+By default it runs on a stack of its own, with a stand-in model and caps of its
+own choosing, and costs nothing. Each route must pass these checks:
+
+  counted      one call moves the user's count, the global count, the meter and
+               the model's own count by one each
+  cap lowered  at the global cap it is refused, and nothing moves
+  cap raised   with room for one more it passes
+  new account  a new account is refused where an old one passes
+  anonymous    an anonymous user gets 401
+  store down   without Firestore it gets 503, and the model is not called
+
+With --url it makes one real, billed call a route to running functions, and reads
+the books, found as usage finds them, to see it counted. It changes no counter
+or cap itself. Put a signed-in user's Firebase ID token in $HADOME_TOKEN and,
+where App Check is enforced, an App Check token in $HADOME_APP_CHECK_TOKEN.
+
+A check that fails, or that a cap, a pause or a provider leaves not verified,
+exits non-zero.`,
+		Example: `  hadome verify --config hadome.yaml
+  hadome verify --config hadome.yaml --project my-app --url https://asia-northeast1-my-app.cloudfunctions.net`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 { // not quoted back, since it may be the token
+				return withHelpHint(cmd, errors.New("verify takes no arguments: put quotes around a value that has a space"))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			run := o.local
+			if cmd.Flags().Changed("url") {
+				run = o.remote
+			}
+			report, err := run(cmd)
+			if err != nil {
+				return err
+			}
+			if o.asJSON {
+				err = printJSON(cmd.OutOrStdout(), report)
+			} else {
+				err = printVerified(cmd.OutOrStdout(), report)
+			}
+			if report.Passed < report.Total {
+				err = errors.Join(err, fmt.Errorf("%d of %d checks did not pass", report.Total-report.Passed, report.Total))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&o.url, "url", "", "verify the running functions at `BASE`/NAME")
+	cmd.Flags().StringVar(&o.token, "token", "", "the ID `token` for --url; prefer $HADOME_TOKEN, which stays out of the process list")
+	o.addFlags(cmd)
+	addJSONFlag(cmd, &o.asJSON)
+	return cmd
+}
+
+func (o verifyOptions) local(cmd *cobra.Command) (verify.Report, error) {
+	for _, flag := range []string{"token", "project", "dev"} {
+		if cmd.Flags().Changed(flag) {
+			return verify.Report{}, fmt.Errorf("--%s needs --url: without it, verify runs on a stack of its own", flag)
+		}
+	}
+	p, err := loadPolicy()
+	if err != nil {
+		return verify.Report{}, err
+	}
+	return verify.Local{Policy: p}.Run(cmd.Context())
+}
+
+func (o verifyOptions) remote(cmd *cobra.Command) (verify.Report, error) {
+	if err := checkBaseURL(o.url); err != nil {
+		return verify.Report{}, err
+	}
+	pasted := cmp.Or(o.token, os.Getenv("HADOME_TOKEN"))
+	if pasted == "" {
+		return verify.Report{}, errors.New("--url needs a signed-in user's Firebase ID token: set HADOME_TOKEN, or give --token")
+	}
+	token, err := verify.ParseToken(pasted)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	cfg, err := o.find(cmd.Context())
+	if err != nil {
+		return verify.Report{}, err
+	}
+	books, err := app.OpenBooks(cmd.Context(), cfg)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	defer books.Close()
+	return verify.Remote{
+		URL: o.url, Token: token, AppCheck: strings.TrimSpace(os.Getenv("HADOME_APP_CHECK_TOKEN")), Books: books,
+		Say: func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), printable(line)) },
+	}.Run(cmd.Context())
+}
+
+// checkBaseURL accepts only an address to which a token may be sent.
+func checkBaseURL(base string) error {
+	u, err := url.Parse(base)
+	switch {
+	case err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(base, "?#") || (u.Scheme != "https" && u.Scheme != "http"):
+		return errors.New("--url must be like https://REGION-PROJECT.cloudfunctions.net, with no credentials or query")
+	case u.Scheme == "http" && !isLoopback(u.Hostname()):
+		return fmt.Errorf("the token would travel to %s in the clear: use https in --url", u.Host)
+	}
+	return nil
+}
+
+func printVerified(out io.Writer, report verify.Report) error {
+	header := table.Row{"Route"}
+	var rows []table.Row
+	var findings []string
+	for i, route := range report.Routes {
+		name := fmt.Sprintf("%s (%s)", route.Feature, route.Form)
+		row := table.Row{name}
+		for _, c := range route.Checks {
+			if i == 0 {
+				header = append(header, c.Name)
+			}
+			row = append(row, c.Verdict)
+			if c.Expected != "" {
+				findings = append(findings, fmt.Sprintf("%s, %s: %s\n  expected  %s\n  seen      %s", name, c.Name, c.Verdict, c.Expected, c.Seen))
+			}
+		}
+		rows = append(rows, row)
+	}
+	return printText(out, grid(header, rows), strings.Join(findings, "\n"),
+		fmt.Sprintf("%d/%d checks passed on %d routes", report.Passed, report.Total, len(report.Routes)))
+}
