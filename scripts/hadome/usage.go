@@ -16,14 +16,69 @@ import (
 	"github.com/hadome/hadome/shared/app"
 	"github.com/hadome/hadome/shared/guard/quota"
 	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/live"
 	"github.com/hadome/hadome/shared/report"
 )
 
 // usage is what the command prints.
 type usage struct {
 	report.Day
-	// Windows are as they stand now, whichever day is shown.
+	// Windows and controls are as they stand now, whichever day is shown.
 	Windows map[string]report.Window `json:"windows,omitzero"`
+	*controls
+}
+
+// controls are what is in force besides the policy file.
+type controls struct {
+	PausedAll bool `json:"pausedAll"`
+	// Paused names each served feature that is stopped, by either kind of pause.
+	Paused    []string           `json:"paused"`
+	Overrides map[string]string  `json:"overrides"`
+	Resting   map[string]resting `json:"resting"`
+}
+
+// resting is a provider that is not called before Until. An unfunded one is
+// listed until it has answered again.
+type resting struct {
+	Unfunded bool      `json:"unfunded"`
+	Since    time.Time `json:"since"`
+	Until    time.Time `json:"until"`
+}
+
+func controlsOf(s *live.State, now time.Time) *controls {
+	p := s.Policy
+	c := &controls{PausedAll: s.PausedAll, Overrides: map[string]string{}, Resting: map[string]resting{}}
+	c.Paused = slices.DeleteFunc(p.Served(), func(name string) bool { return !s.IsPaused(name) })
+	maps.Copy(c.Overrides, s.Overrides)
+	for _, name := range p.Models.Chain {
+		if rest := s.Rests[name]; rest.Unfunded || now.Before(rest.Until) {
+			c.Resting[name] = resting{rest.Unfunded, p.Local(rest.Since), p.Local(rest.Until)}
+		}
+	}
+	return c
+}
+
+func (c *controls) lines() string {
+	var b strings.Builder
+	if len(c.Paused) > 0 {
+		fmt.Fprintf(&b, "Paused: %s\n", strings.Join(c.Paused, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Resting)) {
+		if r := c.Resting[name]; r.Unfunded {
+			fmt.Fprintf(&b, "Unfunded: %s, since %s; the first call after %s tries it again\n", name, r.Since.Format(time.DateTime), r.Until.Format(time.DateTime))
+		} else {
+			fmt.Fprintf(&b, "Resting: %s, after a rate limit, until %s\n", name, r.Until.Format(time.DateTime))
+		}
+	}
+	return b.String() + overrideLines(c.Overrides)
+}
+
+func overrideLines(overrides map[string]string) string {
+	var b strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(overrides)) {
+		fmt.Fprintf(&b, "Override: %s = %s\n", key, overrides[key])
+	}
+	return b.String()
 }
 
 func usageCommand() *cobra.Command {
@@ -37,6 +92,7 @@ func usageCommand() *cobra.Command {
 		Short: "Show a day's calls, spend and refusals",
 		Long: `Show a day's calls, spend and refusals against the caps in force: those of the
 project that --project or the environment names, or else of the running dev.
+Pauses, overrides and resting providers are shown as they stand now.
 A day that cannot be read is unavailable, never zero, and exits non-zero.`,
 		Example: `  hadome usage
   hadome usage --project my-app --config hadome.yaml --day yesterday --json`,
@@ -93,7 +149,11 @@ func readUsage(ctx context.Context, cfg app.Config, date string) usage {
 	if err != nil {
 		return usage{Day: report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err))}
 	}
-	return usage{Day: report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0], Windows: report.Windows(ctx, books.Windows)}
+	return usage{
+		Day:      report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0],
+		Windows:  report.Windows(ctx, books.Windows),
+		controls: controlsOf(state, books.Now()),
+	}
 }
 
 func printUsage(out io.Writer, cfg app.Config, u usage) error {
@@ -108,6 +168,7 @@ func printUsage(out io.Writer, cfg app.Config, u usage) error {
 			spendRow("Day", u.Money),
 			spendRow("Month", u.Month),
 		),
+		u.lines(),
 		windowList(u.Windows),
 		meterGrid("Feature", u.Features),
 		meterGrid("Provider", u.Providers),

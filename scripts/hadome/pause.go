@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/live"
+)
+
+const inForceSoon = "Every instance obeys within 5 s."
+
+func pauseCommand() *cobra.Command {
+	return killSwitch((*live.Source).Pause, &cobra.Command{
+		Use:   "pause [FEATURE]",
+		Short: "Stop one feature, or all of them, now",
+		Long: `Stop one feature, or all of them, until it is resumed. Within 5 s, and with no
+deployment, its calls are refused as paused. Calls already admitted finish.`,
+		Example: `  hadome pause --project my-app --config hadome.yaml
+  hadome pause extract`,
+	})
+}
+
+func resumeCommand() *cobra.Command {
+	return killSwitch((*live.Source).Resume, &cobra.Command{
+		Use:   "resume [FEATURE]",
+		Short: "Start one paused feature again, or all of them",
+		Long: `Start one paused feature again, or all of them, however they were paused.
+Resuming one while all are paused leaves the others paused.`,
+		Example: `  hadome resume
+  hadome resume extract`,
+	})
+}
+
+// killSwitch makes cmd throw the switch one way.
+func killSwitch(throw func(*live.Source, context.Context, string) (*live.State, error), cmd *cobra.Command) *cobra.Command {
+	var t target
+	t.addFlags(cmd)
+	cmd.Args = takes(0, 1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if slices.Contains(args, "") { // an unset shell variable must not mean every feature
+			return withHelpHint(cmd, errors.New("FEATURE is empty: leave it out to mean every feature"))
+		}
+		return t.withBooks(cmd.Context(), func(books *app.Books) error {
+			state, err := throw(books.Live, cmd.Context(), strings.Join(args, ""))
+			if err != nil {
+				return changeFailed(err)
+			}
+			var paused, running []string
+			for _, name := range state.Policy.Served() {
+				if state.IsPaused(name) {
+					paused = append(paused, name)
+				} else {
+					running = append(running, name)
+				}
+			}
+			return printText(cmd.OutOrStdout(), whose(books.Config),
+				"Paused:  "+namesOrNone(paused)+"\nRunning: "+namesOrNone(running), inForceSoon)
+		})
+	}
+	return cmd
+}
+
+// withBooks opens the target's books for as long as use runs.
+func (t *target) withBooks(ctx context.Context, use func(*app.Books) error) error {
+	cfg, err := t.find(ctx)
+	if err != nil {
+		return err
+	}
+	books, err := app.OpenBooks(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer books.Close()
+	return use(books)
+}
+
+// whose names the books, so that a change made to the wrong ones is noticed.
+func whose(cfg app.Config) string { return cfg.Policy.Name + " in " + cfg.Env.Project }
+
+// changeFailed tells a change that was refused from one whose fate is unknown.
+func changeFailed(err error) error {
+	if mistake, ok := errors.AsType[live.Mistake](err); ok {
+		return mistake
+	}
+	return fmt.Errorf("writing to Firestore: %w; `hadome usage` shows what is in force", err)
+}
+
+func namesOrNone(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}

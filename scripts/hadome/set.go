@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/plan"
+)
+
+func setCommand() *cobra.Command {
+	var (
+		t      target
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "set KEY VALUE [KEY VALUE]...",
+		Short: "Override a cap or a budget, with no deployment",
+		Long: `Override caps and budgets until they are unset, and show the new worst month.
+They are checked as the policy's own are, and change together or not at all.
+A rule that the policy leaves off needs both of its keys at once. The keys are:
+
+  limits.global_per_day       limits.reserved_for_paid     limits.refunds_per_day
+  limits.budget.usd_per_day   limits.budget.usd_per_month
+  limits.burst.calls          limits.burst.window
+  limits.new_account.age      limits.new_account.per_day
+  features.NAME.per_day       features.NAME.paid_per_day`,
+		Example: `  hadome set limits.global_per_day 500
+  hadome set limits.burst.calls 3 limits.burst.window 60s`,
+		DisableFlagParsing: true, // see parseKeepingNegatives
+		RunE: func(cmd *cobra.Command, args []string) error {
+			args, err := parseKeepingNegatives(cmd, args)
+			if err != nil {
+				return withHelpHint(cmd, err)
+			}
+			if cmd.Flags().Changed("help") {
+				return cmd.Help()
+			}
+			values, err := pairsOf(args)
+			if err != nil {
+				return withHelpHint(cmd, err)
+			}
+			return t.withBooks(cmd.Context(), func(books *app.Books) error {
+				moved, err := books.Live.Set(cmd.Context(), values)
+				if err != nil {
+					return changeFailed(err)
+				}
+				return printMoved(cmd.OutOrStdout(), books, moved, asJSON)
+			})
+		},
+	}
+	t.addFlags(cmd)
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func unsetCommand() *cobra.Command {
+	var (
+		t      target
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "unset KEY...",
+		Short: "Return an overridden cap or budget to the policy's value",
+		Long:  "Remove overrides, all together or not at all, and show the new worst month.\n`hadome usage` lists those in force.",
+		Example: `  hadome unset limits.global_per_day
+  hadome unset limits.burst.calls limits.burst.window`,
+		Args: takes(1, math.MaxInt),
+		RunE: func(cmd *cobra.Command, keys []string) error {
+			return t.withBooks(cmd.Context(), func(books *app.Books) error {
+				moved, err := books.Live.Unset(cmd.Context(), keys...)
+				if err != nil {
+					return changeFailed(err)
+				}
+				return printMoved(cmd.OutOrStdout(), books, moved, asJSON)
+			})
+		},
+	}
+	t.addFlags(cmd)
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+var negativeNumber = regexp.MustCompile(`^-[\d.]`)
+
+// parseKeepingNegatives parses cmd's flags and returns the other arguments. Cobra
+// would take -5 for a flag, and say so in place of what is wrong with the value.
+func parseKeepingNegatives(cmd *cobra.Command, args []string) ([]string, error) {
+	const mask = "\x00" // which no argument can hold
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if negativeNumber.MatchString(arg) {
+			args[i] = mask + arg
+		}
+	}
+	if err := cmd.Flags().Parse(args); err != nil {
+		return nil, err
+	}
+	args = cmd.Flags().Args()
+	for i, arg := range args {
+		args[i] = strings.TrimPrefix(arg, mask)
+	}
+	return args, cmd.Root().PersistentPreRunE(cmd, args) // again, now that --config is read
+}
+
+func pairsOf(args []string) (map[string]string, error) {
+	if len(args) == 0 || len(args)%2 != 0 {
+		return nil, errors.New("an argument is missing: each KEY needs a VALUE, as in set limits.global_per_day 500")
+	}
+	values := map[string]string{}
+	for pair := range slices.Chunk(args, 2) {
+		if _, twice := values[pair[0]]; twice {
+			return nil, fmt.Errorf("%q is given twice", pair[0])
+		}
+		values[pair[0]] = pair[1]
+	}
+	return values, nil
+}
+
+func printMoved(out io.Writer, books *app.Books, m live.Moved, asJSON bool) error {
+	now := books.Now()
+	before, after, warnings := plan.WorstMonth(m.Before, now), plan.New(m.After, now), m.After.Warnings(now)
+	if asJSON {
+		return printJSON(out, struct {
+			Changes  []live.Value `json:"changes"`
+			Before   money.USD    `json:"previousWorstMonthUsd"`
+			After    money.USD    `json:"worstMonthUsd"`
+			Warnings []string     `json:"warnings"`
+		}{m.Values, before, after.Month, warnings})
+	}
+	var changes strings.Builder
+	for _, v := range m.Values {
+		fmt.Fprintf(&changes, "%s: %s -> %s\n", v.Key, v.Old, v.New)
+	}
+	return printText(out, whose(books.Config), changes.String(),
+		fmt.Sprintf("Worst month: %s -> %s", amount(before), worstMonthLines(m.After, after)),
+		prefixed("Warning: ", warnings), inForceSoon)
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+func TestARestIsShownWhileItLastsAndAnUnfundedProviderUntilItAnswers(t *testing.T) {
+	p, err := policy.Load("words", functions.Features)
+	require.NoError(t, err)
+	now := time.Date(2026, time.December, 25, 0, 0, 0, 0, time.UTC)
+	shown := func(rest ledger.Rest) string {
+		return controlsOf(&live.State{Policy: p, Control: ledger.Control{Rests: map[string]ledger.Rest{"gemini": rest}}}, now).lines()
+	}
+	assert.Equal(t, "Resting: gemini, after a rate limit, until 2026-12-25 09:01:00\n", shown(ledger.Rest{Until: now.Add(time.Minute)}))
+	assert.Empty(t, shown(ledger.Rest{Until: now}))
+	assert.Contains(t, shown(ledger.Rest{Unfunded: true, Since: now.Add(-time.Hour), Until: now}), "Unfunded: gemini, since 2026-12-25 08:00:00")
+}
