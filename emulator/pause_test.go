@@ -49,3 +49,15 @@ func TestAPauseReachesEveryInstanceWithinFiveSeconds(t *testing.T) {
 		assert.Equal(t, bothAnswer, askEach("extract"))
 	})
 }
+
+func TestAnOverrideLeftFromAnotherPolicyDoesNotLiftTheOthers(t *testing.T) {
+	w := embedded(t, setup{yaml: policyOf("extract: {per_day: 9}")})
+	w.override("features.gone.per_day", "5")
+	w.override("limits.burst.calls", "1")
+	w.override("limits.burst.window", "60s")
+	u := w.user()
+
+	assert.Equal(t, answered, w.call(u, "extract").Reason())
+	assert.Equal(t, refusal.Burst, w.call(u, "extract").Reason())
+	assert.Contains(t, w.logs.String(), "features.gone")
+}

@@ -50,8 +50,16 @@ func run(ctx context.Context) error {
 		checkCommand(),
 		devCommand(),
 		initCommand(),
+		pauseCommand(),
+		planCommand(),
+		reportCommand(),
+		resumeCommand(),
 		serveCommand(),
+		setCommand(),
+		unsetCommand(),
 		usageCommand(),
+		userCommand(),
+		verifyCommand(),
 	)
 	return root.ExecuteContext(ctx)
 }

@@ -169,12 +169,7 @@ func (v *userView) fill(inForce *live.State, state quota.State, account quota.Ac
 	}
 	slices.SortFunc(v.OpenCalls, func(a, b openCall) int { return a.At.Compare(b.At) })
 
-	// A call would first close today's dead leases, and get their uses back.
-	for _, id := range state.User.Expired(now) {
-		if open := state.User.Open[id]; open.Day == v.Day {
-			state = quota.Settle(state, quota.Settlement{ID: id, Cost: open.Hold, RefundsPerDay: p.Limits.RefundsPerDay})
-		}
-	}
+	state = quota.Lapsed(state, p.Limits.RefundsPerDay, now)
 	today := state.User.Days[v.Day]
 	v.Refunds = today.Refunds
 	for _, name := range p.Served() {

@@ -36,13 +36,7 @@ func (g *Guard) Standings(ctx context.Context, s *live.State, caller identity.Ca
 		return nil, err
 	}
 
-	// The user's next call will close today's dead leases, and get their uses back.
-	state := page.State()
-	for _, id := range state.User.Expired(now) {
-		if open := state.User.Open[id]; open.Day == quota.DayOf(now) {
-			state = quota.Settle(state, quota.Settlement{ID: id, Cost: open.Hold, RefundsPerDay: s.Policy.Limits.RefundsPerDay})
-		}
-	}
+	state := quota.Lapsed(page.State(), s.Policy.Limits.RefundsPerDay, now)
 	standings := map[string]Standing{}
 	for name := range s.Policy.Features {
 		standings[name] = standing(s, name, caller.Account, state, now)

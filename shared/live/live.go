@@ -6,7 +6,9 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -94,14 +96,24 @@ func (s *Source) overridden(ctx context.Context, overrides map[string]string) *p
 	if p, err := s.file.With(overrides); err == nil {
 		return p
 	}
-	p, fitting := s.file, map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(overrides)) {
-		fitting[key] = overrides[key]
-		if next, err := s.file.With(fitting); err == nil {
+	// Keys are tried with their siblings, since a rule such as burst needs both of its.
+	groups := map[string]map[string]string{}
+	for key, value := range overrides {
+		parent := strings.TrimSuffix(key, path.Ext(key))
+		if parent == "limits" {
+			parent = key
+		}
+		if groups[parent] == nil {
+			groups[parent] = map[string]string{}
+		}
+		groups[parent][key] = value
+	}
+	p := s.file
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if next, err := p.With(groups[name]); err == nil {
 			p = next
 		} else {
-			delete(fitting, key)
-			s.log.WarnContext(ctx, "a live override does not fit the policy, and is ignored", "key", key, "error", err)
+			s.log.WarnContext(ctx, "a live override does not fit the policy, and is ignored", "key", name, "error", err)
 		}
 	}
 	return p

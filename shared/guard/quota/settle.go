@@ -79,6 +79,17 @@ func (u User) Expired(now time.Time) []string {
 	return ids
 }
 
+// Lapsed is the state as the user's next call will find it, with the calls of
+// now's day whose lease has run out closed at their whole hold.
+func Lapsed(s State, refundsPerDay int, now time.Time) State {
+	for _, id := range s.User.Expired(now) {
+		if open := s.User.Open[id]; open.Day == DayOf(now) {
+			s = Settle(s, Settlement{ID: id, Outcome: Wasted, Cost: open.Hold, RefundsPerDay: refundsPerDay})
+		}
+	}
+	return s
+}
+
 func (d UserDay) giveBack(o Open) {
 	d.Uses[o.Feature] = max(d.Uses[o.Feature]-1, 0) // the day may have been dropped since
 }

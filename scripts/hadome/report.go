@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/channel"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// sendWithin is how long --send waits for the slowest channel.
+const sendWithin = time.Minute
+
+func reportCommand() *cobra.Command {
+	var (
+		t            target
+		day          string
+		send, asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "report",
+		Short: "Print the morning report, or send it",
+		Long: `Print the report that dailyReport sends each morning. --send also delivers it to the
+policy's channels, even if it has been sent before. A day that cannot be read is
+reported, and sent, as unavailable, and the command then exits non-zero.`,
+		Example: `  hadome report
+  hadome report --day today --send`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, out := cmd.Context(), cmd.OutOrStdout()
+			cfg, err := t.find(ctx)
+			if err != nil {
+				return err
+			}
+			now := cfg.Policy.Local(time.Now())
+			date, err := parseDay(day, now)
+			if err != nil {
+				return err
+			}
+			books, err := app.OpenBooks(ctx, cfg)
+			if err != nil {
+				return err
+			}
+			defer books.Close()
+
+			p, figures := cfg.Policy, report.Day{}
+			if state, err := books.Live.Get(ctx); err != nil {
+				figures = report.Unavailable(date, err)
+			} else {
+				p = state.Policy
+				figures = report.Days(ctx, books.Ledger, p, now, date)[0]
+			}
+			message := report.Morning(p, figures, now)
+			if asJSON {
+				err = printJSON(out, struct {
+					report.Day
+					Text string `json:"text"`
+				}{figures, message.Text})
+			} else {
+				err = printText(out, message.Text)
+			}
+			if send && err == nil {
+				err = sendReport(cmd, books, message)
+			}
+			if figures.Err != nil {
+				err = errors.Join(err, fmt.Errorf("%s is unavailable: %w", date, figures.Err))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&day, "day", "yesterday", "the `day` in the policy's time zone: YYYY-MM-DD, today or yesterday")
+	cmd.Flags().BoolVar(&send, "send", false, "deliver it to the policy's channels")
+	t.addFlags(cmd)
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func sendReport(cmd *cobra.Command, books *app.Books, m channel.Message) error {
+	names := slices.Sorted(maps.Keys(books.Policy.Channels))
+	if len(names) == 0 {
+		return errors.New("the policy has no channels to send to: add one, as in channels: {slack: {url_env: SLACK_URL}}")
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), sendWithin)
+	defer cancel()
+	err := books.Notifier.Send(ctx, m)
+	if err == nil {
+		return printText(cmd.ErrOrStderr(), "Sent to "+strings.Join(names, ", ")+".")
+	}
+	for _, name := range names {
+		if variable := books.Policy.Channels[name].URLEnv; os.Getenv(variable) == "" {
+			err = errors.Join(err, fmt.Errorf("%s is not set: it must hold the URL of the channel %s", variable, name))
+		}
+	}
+	return err
+}
