@@ -48,7 +48,7 @@ func TestYesterdaysReportGoesOutOnceAgainstTheCapOfThatDay(t *testing.T) {
 	wg.Wait()
 	assert.Equal(t, http.StatusOK, w.schedule(w.instances[0]))
 
-	want := []string{"🤖 Words AI: Gemini 2回 ≒ $0.0037\n・断り1回（個人の枠1）・全体の枠 2/300\n・今月 $0.0037（2026-12-25 の報告）"}
+	want := []string{"🤖 Words AI: Gemini 2回 ≒ $0.0037\n・断り1回（個人の枠1）・全体の枠 2/300\n・今月 $0.0037（2026-12-25 の報告）\n・機能別 extract 2回"}
 	assert.Equal(t, want, first.got(robot))
 	assert.Equal(t, want, second.got(robot))
 

@@ -38,14 +38,14 @@ type Function struct {
 
 // All is the functions of a program that has these features.
 func All(features []*feature.Feature) []Function {
-	all := []Function{
-		{Name: quotastatus.Name, Handler: quotastatus.Handler},
-		{Name: dailyreport.Name, Handler: dailyreport.Handler, Private: true},
-	}
+	var all []Function
 	for _, f := range features {
 		all = append(all, Function{Name: f.Name, Handler: func(a *app.App) http.Handler { return a.Endpoints.Feature(f.Name) }})
 	}
-	return all
+	return append(all,
+		Function{Name: quotastatus.Name, Handler: quotastatus.Handler},
+		Function{Name: dailyreport.Name, Handler: dailyreport.Handler, Private: true},
+	)
 }
 
 // Mux serves functions from one instance, each at /NAME, and at

@@ -59,6 +59,13 @@ func (w *writer) figures(p *policy.Policy, day Day, thisMonth bool) {
 	}
 	w.line("・%s %s（%s の報告）", "- %s: %s (report for %s)", month, spent, day.Date)
 
+	if len(day.Features) > 0 {
+		var parts []string
+		for _, name := range inOrder(day.Features, p.Served()) {
+			parts = append(parts, w.words("%s %d回", "%s %d", name, day.Features[name].Calls))
+		}
+		w.line("・機能別 %s", "- By feature: %s", strings.Join(parts, w.lang.Pick("/", ", ")))
+	}
 	if len(day.Failures) > 0 {
 		w.line("・失敗%s", "- Failed: %s", w.counts(day.Failures))
 	}
