@@ -4,6 +4,7 @@ package hadome
 
 import (
 	"context"
+	_ "embed"
 	"log/slog"
 	"os"
 
@@ -14,8 +15,14 @@ import (
 	"github.com/hadome/hadome/shared/logging"
 )
 
+// deployedPolicy is empty here. `hadome deploy` fills the file in the copy that it
+// uploads, so that the policy is in the binary wherever that is started.
+//
+//go:embed deployed.yaml
+var deployedPolicy []byte
+
 func init() {
-	cfg, err := app.FromEnv(context.Background(), functions.Features)
+	cfg, err := app.Deployed(context.Background(), deployedPolicy, functions.Features)
 	if err != nil {
 		// No retry mends a wrong policy. Failing here fails the deployment, and leaves
 		// the previous revision serving.

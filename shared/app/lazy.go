@@ -14,13 +14,25 @@ import (
 	"github.com/hadome/hadome/shared/refusal"
 )
 
-// FromEnv is the Config of a deployed instance that has these features.
+// FromEnv is the Config of an instance that has these features, and the policy
+// that the environment names.
 func FromEnv(ctx context.Context, features []*feature.Feature) (Config, error) {
+	return Deployed(ctx, nil, features)
+}
+
+// Deployed is like [FromEnv], but a policy's text, unless it is empty, takes the
+// place of the one that the environment names.
+func Deployed(ctx context.Context, text []byte, features []*feature.Feature) (Config, error) {
 	env, err := ReadEnv(ctx)
 	if err != nil {
 		return Config{}, err
 	}
-	p, err := policy.Load(env.Config, features)
+	var p *policy.Policy
+	if len(text) > 0 {
+		p, err = policy.Parse("the deployed policy", text, features)
+	} else {
+		p, err = policy.Load(env.Config, features)
+	}
 	if err != nil {
 		return Config{}, err
 	}
