@@ -1,0 +1,231 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/hadome/hadome/scripts/hadome/internal/deploy"
+	"github.com/hadome/hadome/shared/plan"
+)
+
+type deployOptions struct {
+	project, region, source string
+	dryRun, yes             bool
+}
+
+func deployCommand() *cobra.Command {
+	var o deployOptions
+	cmd := &cobra.Command{
+		Use:   "deploy --project ID --region REGION",
+		Short: "Put the policy's functions on Google Cloud",
+		Long: `Set up, through gcloud, all that the policy needs: the APIs, its own Firestore
+database, service accounts, secrets, each function, and the morning job. It shows
+the worst month and asks before it changes anything, and is safe to run again.
+
+Each API key and webhook URL is read from the variable that the policy names.
+Where that is unset, the secret from an earlier deployment is kept.`,
+		Example: `  hadome deploy --config hadome.yaml --project my-app --region asia-northeast1 --dry-run
+  hadome deploy --config hadome.yaml --project my-app --region asia-northeast1`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.project == "" || o.region == "" {
+				return withHelpHint(cmd, errors.New("--project and --region are both required"))
+			}
+			return o.run(cmd.Context(), cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().StringVar(&o.project, "project", "", "the Firebase project's `id`")
+	cmd.Flags().StringVar(&o.region, "region", "", "the `region` of the functions, the job and a new database")
+	cmd.Flags().StringVar(&o.source, "source", "", "the `checkout` to deploy (default: the one around this folder, else this program's own version)")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the gcloud commands as a shell script, and run none")
+	cmd.Flags().BoolVar(&o.yes, "yes", false, "do not ask")
+	return cmd
+}
+
+func (o deployOptions) run(ctx context.Context, out io.Writer) error {
+	p, err := loadPolicy()
+	if err != nil {
+		return err
+	}
+	d := deploy.Deployment{Project: o.project, Region: o.region, Policy: p, Secrets: deploy.Secrets(p, os.Getenv)}
+	if err := d.Check(); err != nil {
+		return err
+	}
+	source, err := o.findSource(ctx)
+	if err != nil {
+		return err
+	}
+	if d.Fields, err = source.Fields(); err != nil {
+		return err
+	}
+	if o.dryRun {
+		return rehearseDeployment(ctx, out, d, source)
+	}
+	return o.deploy(ctx, out, d, source)
+}
+
+func (o deployOptions) findSource(ctx context.Context) (deploy.Source, error) {
+	if o.source != "" {
+		return deploy.SourceAt(o.source)
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return deploy.FindSource(ctx, here)
+}
+
+func (o deployOptions) deploy(ctx context.Context, out io.Writer, d deploy.Deployment, source deploy.Source) error {
+	if err := printText(out, deploymentOverview(d, source)); err != nil {
+		return err
+	}
+	if !o.yes && !term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.New("there is no terminal to ask on, so nothing was changed: add --yes to go ahead, or --dry-run to see the commands")
+	}
+	gcloud, err := deploy.Gcloud(d.Secrets)
+	if err != nil {
+		return err
+	}
+	runner := deploy.Runner{Gcloud: gcloud, Say: func(line string) { fmt.Fprintln(out, printable(line)) }}
+	if d.Secrets, err = runner.Available(ctx, d); err != nil {
+		return fmt.Errorf("%w\nNothing was changed", err)
+	}
+	fmt.Fprintln(out)
+	if !o.yes && !agreesToDeploy(os.Stdin, out) {
+		return errors.New("nothing was changed")
+	}
+
+	ctx, stop := untilStopped(ctx)
+	defer stop()
+	if d.Staged, err = stageDeployment(ctx, d, source); err != nil {
+		return err
+	}
+	defer os.RemoveAll(d.Staged)
+	if err := runner.Run(ctx, d.Steps()); err != nil {
+		return err
+	}
+	fmt.Fprintln(out)
+	return printText(out, "The functions are at "+d.URL()+"/NAME.", leftoverWarning(ctx, runner, d), verifyAdvice(d))
+}
+
+func agreesToDeploy(in io.Reader, out io.Writer) bool {
+	fmt.Fprint(out, "Deploy? [y/N] ")
+	answer, _ := bufio.NewReader(in).ReadString('\n') // no answer is a no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
+
+func stageDeployment(ctx context.Context, d deploy.Deployment, source deploy.Source) (dir string, err error) {
+	if dir, err = os.MkdirTemp("", "hadome-deploy-"); err != nil {
+		return "", err
+	}
+	_, text := d.Policy.Source()
+	if err := source.Stage(ctx, dir, text); err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+func deploymentOverview(d deploy.Deployment, source deploy.Source) string {
+	p, now := d.Policy, time.Now()
+	name, _ := p.Source()
+	rows := []table.Row{
+		{"Project", d.Project + " in " + d.Region},
+		{"Policy", name + ", for " + p.Name},
+		{"Features", strings.Join(p.Served(), ", ")},
+		{"Code", source},
+		{"Database", p.Database + ". No rules are touched: a new database denies all clients until rules are released."},
+	}
+	for _, s := range d.Secrets {
+		from := " is taken from the environment."
+		if s.Value == "" {
+			from = " is not set here: a stored value is kept."
+		}
+		rows = append(rows, table.Row{"Secret", s.Variable + from})
+	}
+	return "Worst month: " + worstMonthLines(p, plan.New(p, now)) + "\n" + prefixed("Warning: ", p.Warnings(now)) + "\n" + list(rows...)
+}
+
+const leftoversStay = "Functions that are no longer in the policy keep running, under the policy that they were deployed with."
+
+func leftoverWarning(ctx context.Context, runner deploy.Runner, d deploy.Deployment) string {
+	names, err := runner.Leftovers(ctx, d)
+	if err != nil {
+		return fmt.Sprintf("Warning: the project's functions could not be listed: %v\n%s", err, leftoverAdvice(d))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	var commands []string
+	for _, name := range names {
+		commands = append(commands, gcloudLine(d.Delete(name)))
+	}
+	return "Warning: " + leftoversStay + " To delete them:\n" + prefixed("  ", commands)
+}
+
+func leftoverAdvice(d deploy.Deployment) string {
+	return leftoversStay + " To find and delete them:\n  " + gcloudLine(d.ListFunctions()) + "\n  " + gcloudLine(d.Delete("NAME"))
+}
+
+func verifyAdvice(d deploy.Deployment) string {
+	name, _ := d.Policy.Source()
+	return "To see each route counted, put a signed-in user's ID token in $HADOME_TOKEN and run:\n" +
+		"  hadome verify --config " + shellQuote(name) + " --project " + d.Project + " --url " + d.URL()
+}
+
+// rehearseDeployment prints a script for sh. It leaves the staged copy, which the
+// script uploads.
+func rehearseDeployment(ctx context.Context, out io.Writer, d deploy.Deployment, source deploy.Source) (err error) {
+	d.Secrets = slices.DeleteFunc(d.Secrets, func(s deploy.Secret) bool { return s.Optional && s.Value == "" })
+	if d.Staged, err = stageDeployment(ctx, d, source); err != nil {
+		return err
+	}
+	comment := func(text string) string { return prefixed("# ", strings.Split(text, "\n")) }
+	script := []string{
+		comment(deploymentOverview(d, source)),
+		comment("No command was run. The copy that they upload is left in "+d.Staged) + "set -e",
+	}
+	for _, s := range d.Steps() {
+		script = append(script, comment(s.Title)+stepInShell(s))
+	}
+	return printText(out, append(script, comment(leftoverAdvice(d)), comment(verifyAdvice(d)))...)
+}
+
+// stepInShell gives a secret only to commands that are built into the shell, which
+// have no argument list for another process to see.
+func stepInShell(s deploy.Step) string {
+	found, do := `"$(`+gcloudLine(s.Probe)+`)"`, gcloudLine(s.Do)
+	switch {
+	case s.Probe == nil:
+		return do
+	case s.Secret != nil:
+		value := `"${` + s.Secret.Variable + `:?}"`
+		return fmt.Sprintf("[ %s = %s ] ||\n  printf %%s %s | %s", found, value, value, do)
+	case s.Update == nil:
+		return fmt.Sprintf("[ -n %s ] ||\n  %s", found, do)
+	default:
+		return fmt.Sprintf("if [ -n %s ]; then\n  %s\nelse\n  %s\nfi", found, gcloudLine(s.Update), do)
+	}
+}
+
+func gcloudLine(c deploy.Command) string {
+	words := []string{"gcloud"}
+	for _, arg := range c {
+		if flag, value, ok := strings.Cut(arg, "="); ok {
+			words = append(words, shellQuote(flag)+"="+shellQuote(value))
+		} else {
+			words = append(words, shellQuote(arg))
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const deployKey = `k3y-'"$(x) *`
+
+// standInCloud is a project behind testdata/gcloud.sh. The PATH of what runs against
+// it has that and go, and so cannot lead to the real gcloud.
+type standInCloud struct {
+	t        *testing.T
+	dir, tmp string
+	env      []string
+}
+
+func newStandInCloud(t *testing.T) *standInCloud {
+	t.Parallel()
+	bin := t.TempDir()
+	c := &standInCloud{t: t, dir: t.TempDir(), tmp: filepath.Join(t.TempDir(), "it's $here")}
+	require.NoError(t, os.Mkdir(c.tmp, 0o700))
+	standIn, err := filepath.Abs("testdata/gcloud.sh")
+	require.NoError(t, err)
+	goTool, err := exec.LookPath("go")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(standIn, filepath.Join(bin, "gcloud")))
+	require.NoError(t, os.Symlink(goTool, filepath.Join(bin, "go")))
+	c.env = append(os.Environ(), "PATH="+bin, "CLOUD="+c.dir, "TMPDIR="+c.tmp, "HADOME_CONFIG=", "GEMINI_API_KEY="+deployKey)
+	return c
+}
+
+func (c *standInCloud) set(pair string) { c.env = append(c.env, pair) }
+
+func (c *standInCloud) run(cmd *exec.Cmd) (string, error) {
+	cmd.Env = c.env
+	out, err := cmd.CombinedOutput()
+	assert.NotContains(c.t, string(out), "k3y")
+	return string(out), err
+}
+
+func deployIn(dir string, args ...string) *exec.Cmd {
+	cmd := exec.Command("hadome", append([]string{"deploy", "--project=demo-app", "--region=asia-northeast1"}, args...)...)
+	cmd.Dir = dir
+	return cmd
+}
+
+func (c *standInCloud) deploy(args ...string) string {
+	out, err := c.run(deployIn(".", args...))
+	require.NoError(c.t, err, out)
+	return out
+}
+
+func (c *standInCloud) refuse(args ...string) string {
+	out, err := c.run(deployIn(".", args...))
+	require.Error(c.t, err, out)
+	return out
+}
+
+func (c *standInCloud) file(name string) string {
+	text, err := os.ReadFile(filepath.Join(c.dir, name))
+	if !os.IsNotExist(err) {
+		require.NoError(c.t, err)
+	}
+	return string(text)
+}
+
+// calls returns the calls since the last time, less the staged folder's random part.
+func (c *standInCloud) calls() string {
+	calls := c.file("calls")
+	require.NoError(c.t, os.RemoveAll(filepath.Join(c.dir, "calls")))
+	assert.NotContains(c.t, calls, "k3y")
+	return regexp.MustCompile(`hadome-deploy-\d+`).ReplaceAllString(calls, "staged")
+}
+
+func TestDeployingAgainCreatesNothingAndStoresOnlyAChangedSecret(t *testing.T) {
+	c := newStandInCloud(t)
+	const stored = "hadome-words-GEMINI_API_KEY.latest"
+
+	out := c.deploy("--yes")
+	assert.Regexp(t, `^Worst month: \$`, out)
+	assert.True(t, strings.HasSuffix(out,
+		"hadome verify --config words --project demo-app --url https://asia-northeast1-demo-app.cloudfunctions.net\n"), out)
+	assert.NotContains(t, out, "keep running")
+	assert.Equal(t, deployKey, c.file(stored))
+	assert.Equal(t, 5, strings.Count(c.calls(), "\tcreate\t"), "two accounts, a secret, a database and a job")
+	left, err := os.ReadDir(c.tmp)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+
+	for _, key := range []string{deployKey + "\n", ""} {
+		c.set("GEMINI_API_KEY=" + key)
+		c.deploy("--yes")
+		calls := c.calls()
+		assert.NotRegexp(t, `\t(create|add)\t`, calls)
+		assert.Contains(t, calls, "jobs\tupdate")
+		assert.Contains(t, calls, "--set-secrets=GEMINI_API_KEY=hadome-words-GEMINI_API_KEY:latest")
+	}
+
+	c.set("GEMINI_API_KEY=k3y-two")
+	c.deploy("--yes")
+	assert.Equal(t, "k3y-two", c.file(stored))
+}
+
+func TestDeployNamesTheFunctionsThatThePolicyDropped(t *testing.T) {
+	c := newStandInCloud(t)
+	c.deploy("--yes", "--config=roadmap")
+	out := c.deploy("--yes")
+	assert.Contains(t, out, "To delete them:\n  gcloud functions delete studyAdvice --region=asia-northeast1 --project=demo-app\n\n")
+	assert.NotContains(t, c.calls(), "delete")
+}
+
+func TestTheDryRunsScriptMakesTheCallsThatDeployDoes(t *testing.T) {
+	c := newStandInCloud(t)
+	script := c.deploy("--dry-run")
+	require.Empty(t, c.calls())
+	bySh := func() string {
+		out, err := c.run(exec.Command("/bin/sh", "-c", script))
+		require.NoError(t, err, out)
+		return c.calls()
+	}
+	byDeploy := func() string {
+		c.deploy("--yes")
+		calls, _, _ := strings.Cut(c.calls(), "functions\tlist")
+		return calls
+	}
+
+	first, second := bySh(), bySh()
+	assert.Equal(t, deployKey, c.file("hadome-words-GEMINI_API_KEY.latest"))
+	c.set("CLOUD=" + filepath.Join(c.dir, "other"))
+	c.dir = filepath.Join(c.dir, "other")
+	require.NoError(t, os.Mkdir(c.dir, 0o700))
+	assert.Equal(t, first, byDeploy())
+	assert.Equal(t, second, byDeploy())
+}
+
+func TestDeployStopsAtAFailureWithGcloudsMessage(t *testing.T) {
+	for refused, next := range map[string]string{"secrets versions add": "firestore\t", "firestore databases describe": "databases\tcreate"} {
+		t.Run(refused, func(t *testing.T) {
+			c := newStandInCloud(t)
+			c.set("REFUSE=" + refused)
+			assert.Regexp(t, `(?s)failed.*PERMISSION_DENIED: refused.*safe to run deploy again`, c.refuse("--yes"))
+			assert.NotContains(t, c.calls(), next)
+			c.set("REFUSE=")
+			c.deploy("--yes")
+		})
+	}
+}
+
+func TestDeployChangesNothingWithoutEverySecret(t *testing.T) {
+	c := newStandInCloud(t)
+	c.set("GEMINI_API_KEY=")
+	assert.Contains(t, c.refuse("--yes"), "GEMINI_API_KEY is not set, and the secret")
+	assert.Regexp(t, `^secrets\tversions\tdescribe.*\n$`, c.calls())
+}
+
+func TestDeployRefusesMistakesBeforeItRunsGcloud(t *testing.T) {
+	c := newStandInCloud(t)
+	for arg, want := range map[string]string{
+		"--yes=false":            "add --yes",
+		"--project=":             "both required",
+		"--project=My App":       "not a project's id",
+		"--region=us-central1-a": "not a region",
+		"--source=testdata":      "has no go.mod",
+	} {
+		assert.Contains(t, c.refuse("--yes", arg), want)
+	}
+	out, err := c.run(deployIn(t.TempDir(), "--yes"))
+	assert.Error(t, err)
+	assert.Contains(t, out, "name it with --source")
+	assert.Empty(t, c.calls())
+
+	c.set("PATH=" + t.TempDir())
+	assert.Contains(t, c.refuse("--yes"), "gcloud is not on PATH")
+}
+
+func TestOnlyYesAgreesToDeploy(t *testing.T) {
+	for answer, want := range map[string]bool{"y\n": true, "Yes\r\n": true, "\n": false, "": false, "no\n": false, "yesterday\n": false} {
+		assert.Equal(t, want, agreesToDeploy(strings.NewReader(answer), io.Discard), "%q", answer)
+	}
+}

@@ -1,0 +1,150 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/policy"
+)
+
+const (
+	basics = `
+time_zone: Europe/Paris
+database: books
+limits: {global_per_day: 10}
+features: {extract: {per_day: 1, timeout: 5m}}
+runtime: {max_instances: 3, concurrency: 7}
+`
+	onGemini = "models: {providers: {gemini: {model: gemini-3.5-flash-lite}}}\n"
+	onVertex = "models: {providers: {gemini: {model: gemini-3.5-flash-lite, vertex: {project: demo-models, location: global}}}}\n"
+)
+
+func deployment(t *testing.T, text string) Deployment {
+	p, err := policy.Parse("test", []byte(text), functions.Features)
+	require.NoError(t, err)
+	return Deployment{Project: "demo-app", Region: "europe-west1", Policy: p, Secrets: Secrets(p, func(string) string { return "" })}
+}
+
+// commands returns the changes whose words begin with prefix.
+func commands(d Deployment, prefix string) (found []Command) {
+	for _, s := range d.Steps() {
+		if strings.HasPrefix(strings.Join(s.Do, " "), prefix) {
+			found = append(found, s.Do)
+		}
+	}
+	return found
+}
+
+func TestEachServedFunctionIsDeployedAndOnlyTheReportIsPrivate(t *testing.T) {
+	d := deployment(t, basics+onGemini)
+	assert.Len(t, commands(d, "functions deploy"), 3)
+	for name, flags := range map[string][]string{
+		"extract":     {"--allow-unauthenticated", "--timeout=420s"},
+		"quotaStatus": {"--allow-unauthenticated", "--timeout=120s"},
+		"dailyReport": {"--no-allow-unauthenticated", "--timeout=240s"},
+	} {
+		assert.Subset(t, commands(d, "functions deploy "+name)[0], append(flags, "--entry-point="+name,
+			"--max-instances=3", "--concurrency=7", "--set-env-vars=GOOGLE_CLOUD_PROJECT=demo-app",
+			"--service-account=hadome-functions@demo-app.iam.gserviceaccount.com"))
+	}
+	assert.Subset(t, commands(d, "scheduler jobs create")[0], []string{
+		"--time-zone=Europe/Paris", "--uri=https://europe-west1-demo-app.cloudfunctions.net/dailyReport",
+		"--oidc-service-account-email=hadome-scheduler@demo-app.iam.gserviceaccount.com",
+	})
+}
+
+func TestTheFunctionsGetOnlyTheRolesThatThePolicyNeeds(t *testing.T) {
+	grants := func(d Deployment) (all []string) {
+		for _, c := range commands(d, "projects add-iam-policy-binding") {
+			all = append(all, c[2]+" "+c[4]+" "+c[5])
+		}
+		return all
+	}
+	always := []string{
+		`demo-app --role=roles/datastore.user --condition=title=hadome-database,expression=resource.name=="projects/demo-app/databases/books"`,
+		"demo-app --role=roles/firebaseauth.viewer --condition=None",
+	}
+	assert.Equal(t, always, grants(deployment(t, basics+onGemini)))
+
+	vertex := deployment(t, basics+onVertex)
+	assert.Equal(t, append(always, "demo-models --role=roles/aiplatform.user --condition=None"), grants(vertex))
+	assert.Empty(t, commands(vertex, "secrets"))
+	assert.Contains(t, commands(vertex, "functions deploy")[0], "--clear-secrets")
+}
+
+func TestTheIndexFileIsAppliedToThePolicysDatabaseAlone(t *testing.T) {
+	d := deployment(t, basics+onGemini)
+	var err error
+	d.Fields, err = checkout.Fields()
+	require.NoError(t, err)
+	assert.Contains(t, d.Fields, Field{Collection: "users", Path: "expireAt", TTL: true})
+	assert.Len(t, commands(d, "firestore indexes fields update"), len(d.Fields))
+	assert.Equal(t, commands(d, "firestore fields ttls update expireAt"), commands(d, "firestore fields ttls"))
+	assert.Len(t, commands(d, "firestore fields ttls update expireAt --collection-group=users"), 1)
+	for _, c := range commands(d, "firestore") {
+		assert.Contains(t, c, "--database=books")
+	}
+}
+
+func TestAPolicyThatCannotBeDeployedIsRefused(t *testing.T) {
+	assert.NoError(t, deployment(t, basics+onVertex).Check())
+	assert.ErrorContains(t, deployment(t, strings.Replace(basics, "books", "(default)", 1)+onGemini).Check(), "the app's own collections")
+	assert.ErrorContains(t, deployment(t, basics+strings.Replace(onVertex, "demo-models", "My Models", 1)).Check(), "vertex.project")
+}
+
+func TestEveryMissingSecretIsNamedUnlessItIsOptional(t *testing.T) {
+	d := deployment(t, basics+`
+channels: {slack: {url_env: HOOK}}
+models:
+  chain: [gemini, own]
+  providers:
+    gemini: {model: gemini-3.5-flash-lite}
+    own: {kind: openai, model: gpt-4o, base_url: "http://127.0.0.1:1", api_key_env: OWN_KEY}
+    spare: {kind: openai, model: gpt-4o}
+`)
+	assert.Equal(t, []Secret{{Variable: "GEMINI_API_KEY"}, {Variable: "HOOK"}, {Variable: "OWN_KEY", Optional: true}}, d.Secrets)
+	r := Runner{Gcloud: func(context.Context, Command, string) (string, error) {
+		return "", errors.New("ERROR: (gcloud.secrets.versions.describe) PERMISSION_DENIED\n  reason: SERVICE_DISABLED")
+	}}
+	_, err := r.Available(t.Context(), d)
+	assert.Regexp(t, `^GEMINI_API_KEY is not set.*\nHOOK is not set.*$`, err)
+
+	d.Secrets[0].Value, d.Secrets[1].Value = "key", "url"
+	available, err := r.Available(t.Context(), d)
+	assert.NoError(t, err)
+	assert.Equal(t, d.Secrets[:2], available)
+}
+
+func TestOnlyAChangeThatIsStillSpreadingIsWaitedFor(t *testing.T) {
+	spreading := errors.New("ERROR: INVALID_ARGUMENT: Service account a@demo-app.iam.gserviceaccount.com does not exist")
+	for name, c := range map[string]struct {
+		failures []error
+		tries    int
+		fails    bool
+	}{
+		"it spreads":      {[]error{spreading, spreading}, 3, false},
+		"it never does":   {slices.Repeat([]error{spreading}, 100), 7, true},
+		"another failure": {[]error{errors.New("ERROR: PERMISSION_DENIED")}, 1, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			tries := 0
+			r := Runner{Say: func(string) {}, Gcloud: func(context.Context, Command, string) (string, error) {
+				if tries++; tries <= len(c.failures) {
+					return "", c.failures[tries-1]
+				}
+				return "", nil
+			}}
+			err := r.Run(t.Context(), []Step{{Do: Command{"grant"}}})
+			assert.Equal(t, c.fails, err != nil, name)
+			assert.Equal(t, c.tries, tries, name)
+		})
+	}
+}

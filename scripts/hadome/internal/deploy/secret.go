@@ -1,0 +1,76 @@
+package deploy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hadome/hadome/shared/policy"
+)
+
+// Secret is a variable that the functions get from Secret Manager.
+type Secret struct {
+	Variable string
+	// Value is empty if the variable is not set here: what is stored then stays.
+	Value string
+	// Optional is true of the key to a server that may ask for none.
+	Optional bool
+}
+
+// Secrets lists what the chain's providers and the channels read, in order of name.
+func Secrets(p *policy.Policy, getenv func(string) string) []Secret {
+	needed := map[string]bool{}
+	for _, name := range p.Models.Chain {
+		if provider := p.Models.Providers[name]; provider.APIKeyEnv != "" {
+			needed[provider.APIKeyEnv] = needed[provider.APIKeyEnv] || provider.NeedsKey()
+		}
+	}
+	for _, c := range p.Channels {
+		needed[c.URLEnv] = true
+	}
+	var secrets []Secret
+	for _, variable := range slices.Sorted(maps.Keys(needed)) {
+		secrets = append(secrets, Secret{Variable: variable, Value: strings.TrimSpace(getenv(variable)), Optional: !needed[variable]})
+	}
+	return secrets
+}
+
+// secretID has a prefix so that no secret of the app's own is written to.
+func (d Deployment) secretID(s Secret) string { return "hadome-" + d.Policy.App + "-" + s.Variable }
+
+func (d Deployment) secretSteps() []Step {
+	var steps []Step
+	for _, s := range d.Secrets {
+		id := d.secretID(s)
+		if s.Value != "" {
+			steps = append(steps, Step{
+				Title: "Create the secret " + id,
+				Probe: d.gcloud("secrets", "describe", id, "--format=value(name)"),
+				Do:    d.gcloud("secrets", "create", id, "--replication-policy=automatic"),
+			}, Step{
+				Title:  "Store $" + s.Variable + " in it",
+				Secret: &s,
+				Probe:  d.gcloud("secrets", "versions", "access", "latest", "--secret="+id),
+				Do:     d.gcloud("secrets", "versions", "add", id, "--data-file=-"),
+			})
+		}
+		steps = append(steps, Step{
+			Title: "Let the functions read " + id,
+			Do: d.gcloud("secrets", "add-iam-policy-binding", id,
+				d.member(functionsAccount), "--role=roles/secretmanager.secretAccessor", unconditional),
+		})
+	}
+	return steps
+}
+
+// secretsFlag replaces whatever secrets an earlier deployment gave a function.
+func (d Deployment) secretsFlag() string {
+	if len(d.Secrets) == 0 {
+		return "--clear-secrets"
+	}
+	var pairs []string
+	for _, s := range d.Secrets {
+		pairs = append(pairs, s.Variable+"="+d.secretID(s)+":latest")
+	}
+	return "--set-secrets=" + strings.Join(pairs, ",")
+}

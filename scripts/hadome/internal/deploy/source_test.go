@@ -1,0 +1,115 @@
+package deploy
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const checkout Source = "../../../.."
+
+func sourceOf(t *testing.T, files map[string]string) Source {
+	tree, dir := fstest.MapFS{}, t.TempDir()
+	for name, text := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	require.NoError(t, os.CopyFS(dir, tree))
+	return Source(dir)
+}
+
+func TestOnlyWhatTheFunctionsAreBuiltFromIsStaged(t *testing.T) {
+	source := sourceOf(t, map[string]string{
+		"go.mod": "module example.com/m\ngo 1.26.0\ntool example.com/m/cmd\n", "go.sum": "", policyFile: "",
+		"function.go":     "package m\nimport (_ \"embed\"; _ \"example.com/m/used\")\n//go:embed deployed.yaml\nvar p []byte\n",
+		"used/used.go":    "package used\nimport _ \"embed\"\n//go:embed data/a.txt\nvar a string\n",
+		"used/data/a.txt": "", "used/data/b.txt": "", "used/used_test.go": "package used", "used/.env": "",
+		"cmd/main.go": "package main", ".env": "",
+	})
+	dir := t.TempDir()
+	require.NoError(t, source.Stage(t.Context(), dir, []byte("app: mine")))
+
+	var files []string
+	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	}))
+	assert.Equal(t, []string{policyFile, "function.go", "go.mod", "go.sum", "used/data/a.txt", "used/used.go"}, files)
+	mod, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(mod), "tool")
+}
+
+func TestCodeThatWouldIgnoreThePolicyIsNotStaged(t *testing.T) {
+	source := sourceOf(t, map[string]string{"go.mod": "module example.com/m\n", "function.go": "package m", policyFile: ""})
+	assert.ErrorContains(t, source.Stage(t.Context(), t.TempDir(), nil), "would not reach the functions")
+}
+
+func TestAnIndexThatNoStepWouldCreateIsRefused(t *testing.T) {
+	for _, text := range []string{`{"indexes": [{}]}`, `{"fieldOverrides": [{"indexes": [{"order": "ASCENDING"}]}]}`} {
+		_, err := sourceOf(t, map[string]string{indexesFile: text}).Fields()
+		assert.ErrorContains(t, err, "defines an index")
+	}
+}
+
+// probeMain serves the registered functions on loopback, and prints the answer to a
+// call that is not signed in.
+const probeMain = `package main
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/GoogleCloudPlatform/functions-framework-go/funcframework"
+	_ "github.com/hadome/hadome"
+)
+
+func main() {
+	free, _ := net.Listen("tcp", "127.0.0.1:0")
+	_, port, _ := net.SplitHostPort(free.Addr().String())
+	free.Close()
+	go func() { panic(funcframework.StartHostPort("127.0.0.1", port)) }()
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		if r, err := http.Post("http://127.0.0.1:"+port, "application/json", strings.NewReader("{\"data\":{}}")); err == nil {
+			io.Copy(os.Stdout, r.Body)
+			return
+		}
+	}
+}
+`
+
+func TestTheStagedCopyBuildsAndStartsAnywhereWithItsPolicy(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, checkout.Stage(t.Context(), dir, []byte(basics+onGemini+"language: en\n")))
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{"probe/main.go": {Data: []byte(probeMain)}}))
+	binary := filepath.Join(t.TempDir(), "probe")
+	_, err := output(goCommand(t.Context(), dir, "build", "-ldflags=-s -w", "-o", binary, "./probe"))
+	require.NoError(t, err)
+
+	call := func(function string) string {
+		cmd := exec.CommandContext(t.Context(), binary)
+		cmd.Dir, cmd.Env = t.TempDir(), strings.Fields(`HADOME_CONFIG=words HADOME_LOG_LEVEL=error GOOGLE_CLOUD_PROJECT=demo-app
+			GEMINI_API_KEY=key GCE_METADATA_HOST=127.0.0.1:1 FIRESTORE_EMULATOR_HOST=127.0.0.1:1
+			FIREBASE_AUTH_EMULATOR_HOST=127.0.0.1:1 FUNCTION_TARGET=`+function)
+		out, err := output(cmd)
+		require.NoError(t, err)
+		return string(out)
+	}
+	// The preset that the environment names speaks Japanese, and serves both.
+	served := call("extract")
+	assert.Contains(t, served, "UNAUTHENTICATED")
+	assert.Regexp(t, `"message":"[ -~]+?"`, served)
+	assert.Contains(t, call("readingCheck"), "NOT_FOUND")
+}

@@ -1,0 +1,29 @@
+#!/bin/sh
+# A stand-in for gcloud, which uses only the shell's own commands. It records each
+# call in $CLOUD/calls, with tabs between the arguments, and keeps a file there for
+# each thing created. A call that begins with $REFUSE fails, and repeats its input.
+(IFS='	'; printf '%s\n' "$*") >>"$CLOUD/calls"
+read -r input
+
+fail() { printf 'ERROR: (gcloud.%s) %s\n' "$group" "$1" >&2; exit 1; }
+show() { [ -f "$CLOUD/$1" ] || fail "NOT_FOUND: $1"; read -r text <"$CLOUD/$1"; printf %s "${2:-$text}"; }
+create() { [ ! -f "$CLOUD/$1" ] || fail "ALREADY_EXISTS: $1"; echo "$1" >"$CLOUD/$1"; }
+
+group=$1
+case "$*" in
+"${REFUSE:-nothing}"*) fail "PERMISSION_DENIED: refused $input" ;;
+"iam service-accounts list"*) name=${4##*=}; [ ! -f "$CLOUD/${name%@*}" ] || echo "$name" ;;
+"iam service-accounts create"*) create "$4" ;;
+"firestore databases describe"*) show database ;;
+"firestore databases create"*) create database ;;
+"secrets describe"*) show "$3" ;;
+"secrets create"*) create "$3" ;;
+"secrets versions describe"*) show "${5#*=}.latest" ENABLED ;;
+"secrets versions access"*) show "${5#*=}.latest" ;;
+"secrets versions add"*) printf %s "$input" >"$CLOUD/$4.latest" ;;
+"functions deploy"*) echo "$3" >"$CLOUD/function.$3" ;;
+"functions list"*) for f in "$CLOUD"/function.*; do echo "${f##*.}"; done ;;
+"scheduler jobs describe"*) show job ;;
+"scheduler jobs create"*) create job ;;
+"scheduler jobs update"*) show job ;;
+esac
