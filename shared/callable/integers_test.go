@@ -18,5 +18,6 @@ func TestWrappedIntegersAreUnwrappedAtAnyDepthWithEveryDigit(t *testing.T) {
 	got := unwrapIntegers(fmt.Appendf(nil, shape,
 		wrapped("Int64", "-9223372036854775808"), wrapped("UInt64", "18446744073709551615"), other))
 
+	//nolint:testifylint // JSONEq compares floats, which lose digits
 	assert.Equal(t, fmt.Sprintf(shape, "-9223372036854775808", "18446744073709551615", other), string(got))
 }
