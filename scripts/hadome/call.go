@@ -16,12 +16,13 @@ import (
 
 	"github.com/hadome/hadome/emulator/auth"
 	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/scripts/hadome/internal/console"
 	"github.com/hadome/hadome/shared/callable"
 	"github.com/hadome/hadome/shared/feature"
 )
 
-// establishedUser is too old for any policy to call new.
-var establishedUser = auth.User{UID: "dev-established", Created: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)}
+// establishedUser stands for a user whose account is not looked up.
+var establishedUser = console.EstablishedUser
 
 type callOptions struct {
 	devURL, as, uid, form, requestID, text string
@@ -144,21 +145,14 @@ func (o callOptions) call(ctx context.Context, dev devStack, name string, input 
 }
 
 func (o callOptions) signIn(ctx context.Context, dev devStack) (token string, err error) {
-	user := establishedUser
-	user.UID = cmp.Or(o.uid, "dev-"+o.as)
-	switch o.as {
-	case "established":
-	case "new":
-		user.Created = time.Now()
-	case "paid":
-		user.Paid = true
-	case "anonymous":
-		user.Anonymous = true
-	case "nobody":
+	if o.as == "nobody" {
 		return "", nil
-	default:
+	}
+	user, ok := console.UserOf(o.as, time.Now())
+	if !ok {
 		return "", fmt.Errorf("--as is %q: it must be established, new, paid, anonymous or nobody", o.as)
 	}
+	user.UID = cmp.Or(o.uid, user.UID)
 	return auth.SignUp(ctx, dev.Auth, dev.Project, user)
 }
 

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 	"github.com/hadome/hadome/emulator"
 	"github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/scripts/hadome/internal/console"
 	"github.com/hadome/hadome/shared/app"
 	"github.com/hadome/hadome/shared/logging"
 	"github.com/hadome/hadome/shared/policy"
@@ -39,7 +41,8 @@ func devCommand() *cobra.Command {
 		Use:   "dev",
 		Short: "Run the functions, Firestore, Auth and a stand-in model on this machine",
 		Long: `Run the functions on 127.0.0.1 with Firestore, Auth and a stand-in model.
-It needs no account and no key, and keeps nothing when it stops.`,
+It needs no account and no key, and keeps nothing when it stops. Its address,
+opened in a browser, is the console, with a playground.`,
 		Example: `  hadome dev
   hadome dev --config hadome.yaml --port 5001 --auth-port 9099
   GEMINI_API_KEY=... hadome dev --live`,
@@ -97,6 +100,10 @@ func (o devOptions) run(ctx context.Context, out io.Writer) error {
 		Routes: func(a *app.App) http.Handler {
 			mux := functions.Mux(a, functions.All(functions.Features))
 			mux.Handle("GET "+stackPath, described)
+			console.Mount(mux, console.Config{
+				Books: a.Books, Refresh: 2 * time.Second,
+				Playground: &console.Playground{Auth: stack.Auth, Live: o.live},
+			})
 			return mux
 		},
 	})
@@ -157,6 +164,7 @@ func (o devOptions) welcome(out io.Writer, stack *emulator.Stack, url string, p 
 	return printText(out,
 		"Hadome is ready at "+url,
 		list(
+			table.Row{"Console", url + "/ in a browser: try a call, and watch the gauges"},
 			table.Row{"Functions", url + "/NAME: " + strings.Join(p.Served(), ", ")},
 			table.Row{"Policy", source},
 			table.Row{"Model", model},

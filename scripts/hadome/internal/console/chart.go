@@ -1,0 +1,62 @@
+package console
+
+import (
+	"strings"
+
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// chart is one figure, day by day. Its lengths are percentages, so that it
+// stretches to any width while its labels keep their size.
+type chart struct {
+	ID, Label string
+	// Total and Peak are of the days that could be read, and empty if none could.
+	Total, Peak string
+	Unread      int
+	Bars        []bar
+}
+
+// bar is one day. With no Value it is unavailable.
+type bar struct {
+	Date, Value, Tick           string
+	X, Middle, Y, Width, Height percent
+}
+
+func charts(lang refusal.Language, days []report.Day) []chart {
+	return []chart{
+		draw("calls", lang.Pick("呼び出し", "Calls"), days, func(f *report.Figures) int { return f.Calls.Used }, count),
+		draw("cost", lang.Pick("費用", "Cost"), days, func(f *report.Figures) money.USD { return f.Spent }, money.USD.String),
+	}
+}
+
+func draw[N ~int | ~int64](id, label string, days []report.Day, figure func(*report.Figures) N, format func(N) string) chart {
+	c := chart{ID: id, Label: label}
+	var total, peak N
+	for _, day := range days {
+		if day.Figures == nil {
+			c.Unread++
+		} else {
+			total, peak = total+figure(day.Figures), max(peak, figure(day.Figures))
+		}
+	}
+	if c.Unread < len(days) {
+		c.Total, c.Peak = format(total), format(peak)
+	}
+
+	slot := 100 / percent(len(days))
+	for i, day := range days {
+		middle := (percent(i) + 0.5) * slot
+		b := bar{Date: day.Date, X: middle - 0.36*slot, Middle: middle, Width: 0.72 * slot}
+		if day.Figures != nil {
+			b.Value, b.Height = format(figure(day.Figures)), share(figure(day.Figures), peak)
+			b.Y = 100 - b.Height
+		}
+		if (len(days)-1-i)%7 == 0 { // today, and each week before it
+			b.Tick = strings.ReplaceAll(day.Date[len("2006-"):], "-", "/")
+		}
+		c.Bars = append(c.Bars, b)
+	}
+	return c
+}

@@ -1,0 +1,108 @@
+// Package console is one web page on a project's books: today's gauges, 30 days
+// of history and the kill switch, and under dev a playground that calls the
+// functions. It has no sign-in, so it answers only this machine's own pages.
+package console
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"net/http"
+	"time"
+
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// Config says what a console shows.
+type Config struct {
+	Books *app.Books
+	// Refresh is how often a visible page asks for the figures again.
+	Refresh time.Duration
+	// Playground is nil unless the same server serves the functions, at /NAME.
+	Playground *Playground
+}
+
+type console struct {
+	Config
+	history history
+}
+
+// Mount serves a console from mux, at / and under /_console/.
+func Mount(mux *http.ServeMux, cfg Config) {
+	c := &console{Config: cfg}
+	handle := func(pattern string, h http.HandlerFunc) { mux.Handle(pattern, protect(h)) }
+	handle("GET /{$}", c.show)
+	handle("POST /_console/pause", c.killSwitch(cfg.Books.Live.Pause))
+	handle("POST /_console/resume", c.killSwitch(cfg.Books.Live.Resume))
+	if cfg.Playground != nil {
+		handle("POST /_console/call", c.call)
+	}
+	for _, name := range []string{"console.css", "console.js", "icon.svg"} {
+		handle("GET /_console/"+name, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, assets, "assets/"+name)
+		})
+	}
+}
+
+func (c *console) show(w http.ResponseWriter, r *http.Request) {
+	lang := c.language(r)
+	render(w, lang, "page.html", c.page(r.Context(), lang))
+}
+
+func (c *console) killSwitch(throw func(context.Context, string) (*live.State, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		lang := c.language(r)
+		// An empty name means every feature, so a missing one must not pass for it.
+		if !r.PostForm.Has("feature") {
+			http.Error(w, "the form has no feature: send an empty one to mean every feature", http.StatusBadRequest)
+			return
+		}
+		_, err := throw(r.Context(), r.PostForm.Get("feature"))
+		if mistake, ok := errors.AsType[live.Mistake](err); ok {
+			http.Error(w, mistake.Error(), http.StatusBadRequest)
+		} else if err != nil {
+			http.Error(w, lang.Pick("変更できたか確認できません。Firestore: ", "The change may not have been made. Firestore: ")+err.Error(), http.StatusServiceUnavailable)
+		} else {
+			http.Redirect(w, r, "/?lang="+string(lang), http.StatusSeeOther)
+		}
+	}
+}
+
+func (c *console) language(r *http.Request) refusal.Language {
+	if lang := refusal.Language(r.Form.Get("lang")); templates[lang] != nil {
+		return lang
+	}
+	return c.Books.Policy.Language
+}
+
+//go:embed assets
+var assets embed.FS
+
+var templates = map[refusal.Language]*template.Template{
+	refusal.Japanese: parse(refusal.Japanese),
+	refusal.English:  parse(refusal.English),
+}
+
+func parse(lang refusal.Language) *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"t":      lang.Pick,
+		"lang":   func() refusal.Language { return lang },
+		"count":  count,
+		"reason": func(reason string) string { return report.ReasonLabel(lang, reason) },
+	}).ParseFS(assets, "assets/*.html"))
+}
+
+func render[View any](w http.ResponseWriter, lang refusal.Language, name string, view View) {
+	var b bytes.Buffer
+	if err := templates[lang].ExecuteTemplate(&b, name, view); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = b.WriteTo(w) // fails only when the browser has left
+}

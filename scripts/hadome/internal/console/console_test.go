@@ -1,0 +1,268 @@
+package console
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/hadome/hadome/emulator"
+	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/feature"
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// noon is when every test starts, in Tokyo.
+var noon = time.Date(2026, time.December, 25, 3, 0, 0, 0, time.UTC)
+
+type echoInput struct {
+	Text string `json:"text" chars:"200"`
+	Note string `json:"note,omitempty" chars:"20"`
+}
+
+// features has one more than the product does, which the console has never heard of.
+var features = append(slices.Clone(functions.Features),
+	feature.New[echoInput, string](feature.Spec{Name: "echo", Prompt: "Repeat it.", Sample: `{"text": "hello"}`}))
+
+// paced gives the preset's provider a window.
+var paced = []string{"flash-lite}", "flash-lite, rate_limit: {rpm: 15}}"}
+
+// world is dev, on a clock that only the test moves.
+type world struct {
+	*emulator.Stack
+	*emulator.Instance
+	t       *testing.T
+	elapsed atomic.Int64
+}
+
+// newWorld starts dev on the words preset, with each old text replaced by a new.
+func newWorld(t *testing.T, oldNew ...string) *world {
+	t.Helper()
+	preset, err := policy.Load("words", features)
+	require.NoError(t, err)
+	_, text := preset.Source()
+	p, err := policy.Parse("test.yaml", []byte(strings.NewReplacer(oldNew...).Replace(string(text))), features)
+	require.NoError(t, err)
+
+	w := &world{t: t}
+	w.Stack, err = emulator.Start(emulator.Options{})
+	require.NoError(t, err)
+	t.Cleanup(w.Close)
+	w.Instance, err = w.Stack.Instance(emulator.InstanceOptions{
+		Config: app.Config{Policy: p, Now: func() time.Time { return noon.Add(time.Duration(w.elapsed.Load())) }},
+		Routes: func(a *app.App) http.Handler {
+			mux := functions.Mux(a, functions.All(features))
+			Mount(mux, Config{Books: a.Books, Refresh: 2 * time.Second, Playground: &Playground{Auth: w.Auth}})
+			return mux
+		},
+	})
+	require.NoError(t, err)
+	return w
+}
+
+func (w *world) advance(d time.Duration) { w.elapsed.Add(int64(d)) }
+
+// fail fails each read and write of a document whose name has part in it.
+func (w *world) fail(part string) {
+	w.Firestore.SetHook(func(rpc firestore.RPC) firestore.Fault {
+		if strings.Contains(strings.Join(rpc.Documents, " "), part) {
+			return firestore.Fault{Err: status.Error(codes.PermissionDenied, "the <role> is missing")}
+		}
+		return firestore.Fault{}
+	})
+}
+
+type response struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// do posts form, or gets if it is nil.
+func (w *world) do(path string, form url.Values, header ...string) response {
+	w.t.Helper()
+	method := http.MethodGet
+	if form != nil {
+		method = http.MethodPost
+	}
+	req, err := http.NewRequestWithContext(w.t.Context(), method, w.URL+path, strings.NewReader(form.Encode()))
+	require.NoError(w.t, err)
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for pair := range slices.Chunk(header, 2) {
+		req.Header.Set(pair[0], pair[1])
+	}
+	req.Host = req.Header.Get("Host")
+	resp, err := http.DefaultClient.Do(req)
+	require.NoError(w.t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	require.NoError(w.t, err)
+	return response{resp.StatusCode, resp.Header, string(body)}
+}
+
+func (w *world) english() string {
+	w.t.Helper()
+	r := w.do("/?lang=en", nil)
+	require.Equal(w.t, http.StatusOK, r.status, r.body)
+	return r.body
+}
+
+// filled is the playground's form as it first appears.
+func (w *world) filled(name, kind string) url.Values {
+	form := url.Values{"lang": {"en"}, "feature": {name}, "as": {kind}}
+	for _, fd := range formOf(w.Policy.Features[name]).Fields {
+		form.Set("in."+fd.Name, fd.Value)
+	}
+	return form
+}
+
+func (w *world) send(form url.Values) string { return w.do("/_console/call", form).body }
+
+func TestThePageIsInThePolicysLanguageUnlessAsked(t *testing.T) {
+	w := newWorld(t)
+	assert.Contains(t, w.do("/", nil).body, "全体の枠")
+	assert.Contains(t, w.do("/?lang=fr", nil).body, "全体の枠")
+	assert.Contains(t, w.english(), "Global cap")
+}
+
+func TestOtherSitesCanNeitherReadNorWrite(t *testing.T) {
+	w := newWorld(t)
+	for _, header := range [][]string{
+		{"Host", "page.test"},
+		{"Host", "localhost.page.test:8080"},
+		{"Origin", "http://page.test"},
+		{"Origin", "null"},
+		{"Sec-Fetch-Site", "cross-site"},
+		{"Sec-Fetch-Site", "same-site"},
+	} {
+		assert.Equal(t, http.StatusForbidden, w.do("/", nil, header...).status, header)
+		for _, path := range []string{"/_console/pause", "/_console/resume", "/_console/call"} {
+			assert.Equal(t, http.StatusForbidden, w.do(path, w.filled("extract", "paid"), header...).status, header)
+		}
+	}
+	assert.Zero(t, w.Firestore.Stats().RPCs)
+
+	own := w.do("/", nil, "Host", "localhost:8080", "Origin", "http://localhost:8080")
+	assert.Equal(t, http.StatusOK, own.status)
+	assert.Contains(t, own.header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
+}
+
+func TestEveryServedFeatureAnswersItsOwnForm(t *testing.T) {
+	w := newWorld(t, "  wordEnrichment:", "  echo: {per_day: 7}\n  studyAdvice: {per_day: 7}\n  wordEnrichment:")
+	require.Len(t, w.Policy.Served(), len(features))
+	for _, name := range w.Policy.Served() {
+		assert.Contains(t, w.english(), "<option>"+name)
+		assert.Contains(t, w.send(w.filled(name, "established")), "Answered", name)
+		w.advance(time.Minute)
+	}
+	assert.Contains(t, w.english(), `name="in.note"`, "a field that the sample leaves out")
+}
+
+func TestEachKindOfUserHasItsOwnAllowance(t *testing.T) {
+	w := newWorld(t, "per_day: 10 ", "per_day: 10\n    paid_per_day: 50 ")
+	for kind, want := range map[string]string{"established": "9 of 10", "new": "2 of 3", "paid": "49 of 50", "anonymous": "HTTP 401"} {
+		assert.Contains(t, w.send(w.filled("extract", kind)), want)
+	}
+}
+
+func TestBadInputIsNamed(t *testing.T) {
+	w := newWorld(t)
+	for _, c := range []struct{ path, key, value, want string }{
+		{"call", "feature", "nope", `"nope" is not a served feature`},
+		{"call", "as", "king", `"king" is not a kind of user`},
+		{"call", "in.count", "two", "invalid_input"},
+		{"call", "in.word", strings.Repeat("あ", 500), "too_long"},
+		{"call", "in.word", strings.Repeat("a", maxForm), "too large"},
+		{"pause", "feature", "nope", `"nope" is not a served feature`},
+	} {
+		form := w.filled("exampleSentences", "paid")
+		form.Set(c.key, c.value)
+		assert.Contains(t, w.do("/_console/"+c.path, form).body, c.want)
+	}
+	assert.Equal(t, http.StatusBadRequest, w.do("/_console/pause", url.Values{}).status)
+	assert.Contains(t, w.english(), "Running")
+}
+
+func TestAnOutageIsUnavailableWithItsReasonAndIsNotRemembered(t *testing.T) {
+	w := newWorld(t)
+	w.fail("")
+	page := w.english()
+	assert.Contains(t, page, "the &lt;role&gt; is missing")
+	assert.Contains(t, page, "State unknown")
+	assert.Equal(t, 2*daysShown, strings.Count(page, `class="unread"`))
+	assert.NotContains(t, page, "$0")
+	assert.Contains(t, w.do("/_console/pause?lang=en", url.Values{"feature": {""}}).body, "may not have been made")
+
+	w.Firestore.SetHook(nil)
+	assert.Equal(t, 2*daysShown, strings.Count(w.english(), `class="zero"`))
+}
+
+func TestARefreshReadsOnlyToday(t *testing.T) {
+	w := newWorld(t, paced...)
+	reads := func(after time.Duration) int {
+		w.advance(after)
+		before := w.Firestore.Stats().Reads
+		w.english()
+		return int(w.Firestore.Stats().Reads - before)
+	}
+	first := reads(0)
+	assert.Equal(t, 5, reads(30*time.Second), "the controls, the day, its month, its refusals and one window")
+	assert.Equal(t, first, reads(pastMaxAge))
+	t.Logf("the first page reads %d documents", first)
+}
+
+func TestTodayJoinsTheHistoryAtMidnight(t *testing.T) {
+	w := newWorld(t)
+	w.advance(12*time.Hour - time.Minute)
+	w.english()
+	w.send(w.filled("extract", "paid"))
+	w.advance(2 * time.Minute)
+	page := w.english()
+	assert.Contains(t, page, "<title>2026-12-25: 1</title>")
+	assert.Contains(t, page, "<title>2026-12-26: 0</title>")
+}
+
+func TestOverridesAndRestsAreShown(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.Live.Change(t.Context(), func(c *ledger.Control) error {
+		c.Overrides["limits.global_per_day"] = "0"
+		c.Rests["gemini"] = ledger.Rest{Since: noon, Until: noon.Add(time.Minute)}
+		return nil
+	})
+	require.NoError(t, err)
+	for _, want := range []string{"limits.global_per_day = 0", "At the limit", "rests until 2026-12-25 12:01:00"} {
+		assert.Contains(t, w.english(), want)
+	}
+	w.advance(time.Minute)
+	assert.NotContains(t, w.english(), "rests until")
+}
+
+func TestAPacedProviderHasAGaugeForEachLimit(t *testing.T) {
+	w := newWorld(t, paced...)
+	w.send(w.filled("extract", "paid"))
+	assert.Regexp(t, `gemini requests, last 60 s</h3>\s*<p>\s*<strong>1</strong> <span class="quiet">/ 15<`, w.english())
+	assert.NotContains(t, w.english(), "gemini tokens")
+}
+
+func TestHeldMoneyCountsTowardsABudget(t *testing.T) {
+	g := gauge{}.spending(refusal.English, report.Money{Spent: 5 * money.Dollar, Held: 3 * money.Dollar, Budget: new(10 * money.Dollar)})
+	assert.Equal(t, "50.00% 80.00% and $3.00 held", fmt.Sprint(g.Fill, " ", g.Reach, " ", g.Note))
+	assert.True(t, g.Near())
+	assert.False(t, g.Full)
+}

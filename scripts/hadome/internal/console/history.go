@@ -1,0 +1,60 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/report"
+)
+
+const (
+	daysShown = 30
+	// pastMaxAge is how long a past day goes unread. It changes only by what is
+	// written late, just after its midnight.
+	pastMaxAge = time.Hour
+)
+
+// history remembers past days, since Firestore bills for each read.
+type history struct {
+	mu   sync.Mutex
+	past map[string]pastDay
+}
+
+type pastDay struct {
+	report.Day
+	readAt time.Time
+}
+
+// days returns the days up to now's, oldest first. It asks read for today and
+// for those that it does not remember.
+func (h *history) days(ctx context.Context, now time.Time, read func(context.Context, []string) []report.Day) []report.Day {
+	h.mu.Lock()
+	known := h.past // replaced, never changed
+	h.mu.Unlock()
+
+	days, past := make([]report.Day, daysShown), map[string]pastDay{}
+	var wanted []string
+	for i := range days {
+		// In UTC, where summer time never skips an hour.
+		date := quota.DayOf(time.Date(now.Year(), now.Month(), now.Day()-(daysShown-1-i), 0, 0, 0, 0, time.UTC))
+		if day, ok := known[date]; ok && now.Sub(day.readAt).Abs() < pastMaxAge {
+			days[i], past[date] = day.Day, day
+		} else {
+			days[i].Date, wanted = date, append(wanted, date)
+		}
+	}
+	for _, day := range read(ctx, wanted) {
+		days[slices.IndexFunc(days, func(d report.Day) bool { return d.Date == day.Date })] = day
+		if day.Date != quota.DayOf(now) && day.Figures != nil && day.InFlight == 0 {
+			past[day.Date] = pastDay{day, now}
+		}
+	}
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.past = past
+	return days
+}

@@ -1,0 +1,133 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/report"
+)
+
+// page is what the templates show.
+type page struct {
+	Config
+	// Policy is the one in force, or the file's if State is nil.
+	Policy *policy.Policy
+	// State is nil when the pauses and overrides could not be read.
+	State *live.State
+	Now   time.Time
+	Today report.Day
+	Days  []report.Day
+
+	Gauges []gauge
+	Charts []chart
+	Forms  []form
+}
+
+func (c *console) page(ctx context.Context, lang refusal.Language) *page {
+	b := c.Books
+	p := &page{Config: c.Config, Policy: b.Policy, Now: b.Policy.Local(b.Now())}
+	state, err := b.Live.Get(ctx)
+	if err == nil {
+		p.State, p.Policy = state, state.Policy
+	}
+	// After one failure nothing more is asked for, so an outage costs one wait.
+	p.Days = c.history.days(ctx, p.Now, func(ctx context.Context, dates []string) (days []report.Day) {
+		if err == nil {
+			return report.Days(ctx, b.Ledger, p.Policy, p.Now, dates...)
+		}
+		for _, date := range dates {
+			days = append(days, report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err)))
+		}
+		return days
+	})
+	p.Today = p.Days[len(p.Days)-1]
+	p.Gauges = todayGauges(lang, p.Today.Figures)
+	if p.Today.Figures != nil {
+		p.Gauges = append(p.Gauges, windowGauges(lang, report.Windows(ctx, b.Windows))...)
+	}
+	p.Charts = charts(lang, p.Days)
+	if c.Playground != nil {
+		for _, name := range p.Policy.Served() {
+			p.Forms = append(p.Forms, formOf(p.Policy.Features[name]))
+		}
+	}
+	return p
+}
+
+type featureRow struct {
+	Name   string
+	PerDay int
+	Paused bool
+	// Use is nil when today is unavailable.
+	Use *ledger.Meter
+}
+
+// Features has a row for each served feature.
+func (p *page) Features() (rows []featureRow) {
+	for _, name := range p.Policy.Served() {
+		row := featureRow{Name: name, PerDay: p.Policy.Rules(name).PerDay, Paused: p.State != nil && p.State.IsPaused(name)}
+		if p.Today.Figures != nil {
+			row.Use = new(p.Today.Features[name])
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Paused counts the served features that are stopped.
+func (p *page) Paused() int {
+	return len(slices.DeleteFunc(p.Features(), func(row featureRow) bool { return !row.Paused }))
+}
+
+type reasonRow struct {
+	Reason string
+	Calls  int
+	Width  percent
+}
+
+// Reasons lists counts by reason, the commonest first.
+func (*page) Reasons(counts map[string]int) (rows []reasonRow) {
+	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
+	for _, reason := range reasons {
+		rows = append(rows, reasonRow{reason, counts[reason], share(counts[reason], counts[reasons[0]])})
+	}
+	return rows
+}
+
+// Resting is the providers that are left alone. An unfunded one is listed until
+// it has answered again.
+func (p *page) Resting() map[string]ledger.Rest {
+	resting := map[string]ledger.Rest{}
+	for _, name := range p.Policy.Models.Chain {
+		if rest := p.State.Rests[name]; rest.Unfunded || p.Now.Before(rest.Until) {
+			resting[name] = rest
+		}
+	}
+	return resting
+}
+
+// Clock is t on the policy's calendar.
+func (p *page) Clock(t time.Time) string { return p.Policy.Local(t).Format(time.DateTime) }
+
+// Kinds are the kinds of user that the playground offers.
+func (*page) Kinds() []userKind { return userKinds }
+
+// CallsToBurst is how many quick calls it takes to be refused by the burst rule,
+// and zero if that is off or too many to ask of a reader.
+func (p *page) CallsToBurst() int {
+	first := p.Policy.Rules(p.Policy.Served()[0])
+	if b := first.Burst; b != nil && b.Calls < min(10, first.PerDay, first.GlobalPerDay) {
+		return b.Calls + 1
+	}
+	return 0
+}

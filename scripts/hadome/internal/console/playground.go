@@ -1,0 +1,115 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hadome/hadome/emulator/auth"
+	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/functions/quotastatus"
+	"github.com/hadome/hadome/shared/guard/quota"
+	"github.com/hadome/hadome/shared/refusal"
+)
+
+// Playground is what the page needs to call the functions as an app does.
+type Playground struct {
+	Auth *auth.Server
+	// Live is true when the model is the real one, and costs money.
+	Live bool
+}
+
+// outcome is what became of a call.
+type outcome struct {
+	client.Reply
+	Feature, UID string
+	// Text is the answer: prose, or else indented JSON.
+	Text  string
+	Prose bool
+	Wait  string
+	Left  *quota.Allowance
+	// Language is that of the function's words, which may not be the page's.
+	Language refusal.Language
+}
+
+// call sends the playground's form to its function, over HTTP.
+func (c *console) call(w http.ResponseWriter, r *http.Request) {
+	p, lang, name, kind := c.Books.Policy, c.language(r), r.PostForm.Get("feature"), r.PostForm.Get("as")
+	f, served := p.Features[name]
+	if !served {
+		http.Error(w, fmt.Sprintf("%q is not a served feature", name), http.StatusBadRequest)
+		return
+	}
+	user, ok := UserOf(kind, c.Books.Now())
+	if !ok {
+		http.Error(w, fmt.Sprintf("%q is not a kind of user", kind), http.StatusBadRequest)
+		return
+	}
+	input, err := formOf(f).input(r.PostForm)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+
+	// The listener's address, since the Host header is the caller's to choose.
+	base := "http://" + r.Context().Value(http.LocalAddrContextKey).(net.Addr).String() + "/"
+	token := c.Playground.Auth.Put(user)
+	reply, err := client.Do(r.Context(), client.Call{URL: base + name, Form: client.Callable, Token: token, Input: input})
+	if err != nil {
+		http.Error(w, fmt.Sprintf("calling %s: %v", name, err), http.StatusBadGateway)
+		return
+	}
+
+	o := outcome{Reply: reply, Feature: name, UID: user.UID, Language: p.Language}
+	if reply.Error == nil {
+		o.Left = &reply.Quota
+		o.Text, o.Prose = readable(reply.Answer)
+	} else {
+		o.Left = usesLeft(r.Context(), base, token, name)
+		o.Wait = wait(lang, time.Duration(reply.Error.Details.RetryAfterSeconds)*time.Second)
+	}
+	render(w, lang, "outcome", o)
+}
+
+// usesLeft asks quotaStatus, as an app does, since a refusal does not say. It is
+// nil if that is refused too.
+func usesLeft(ctx context.Context, base, token, feature string) *quota.Allowance {
+	var status struct{ Features map[string]*quota.Allowance }
+	reply, err := client.Do(ctx, client.Call{URL: base + quotastatus.Name, Token: token, Input: "{}"})
+	if err != nil || json.Unmarshal(reply.Result, &status) != nil {
+		return nil
+	}
+	return status.Features[feature]
+}
+
+// unescape undoes the escapes that keep JSON safe inside HTML. The template has
+// its own, and these would be read as part of the answer.
+var unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+func readable(answer json.RawMessage) (text string, prose bool) {
+	if json.Unmarshal(answer, &text) == nil {
+		return text, true
+	}
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, answer, "", "  ") // the client has parsed it
+	return unescape.Replace(indented.String()), false
+}
+
+// wait words a wait, rounded up, and is empty for none.
+func wait(lang refusal.Language, d time.Duration) string {
+	minutes := int((d + time.Minute - 1) / time.Minute)
+	switch {
+	case d == 0:
+		return ""
+	case d < 2*time.Minute:
+		return fmt.Sprintf(lang.Pick("%d 秒", "%d s"), int(d.Seconds()))
+	case minutes < 60:
+		return fmt.Sprintf(lang.Pick("%d 分", "%d min"), minutes)
+	}
+	return fmt.Sprintf(lang.Pick("%d 時間 %d 分", "%d h %d min"), minutes/60, minutes%60)
+}

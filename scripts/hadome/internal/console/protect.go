@@ -1,0 +1,47 @@
+package console
+
+import (
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/hadome/hadome/shared/callable"
+)
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// maxForm has room for an input that a function refuses as too long, with every
+// byte of it percent-encoded.
+const maxForm = 4 * callable.MaxBody
+
+// protect keeps other sites away from next, and parses the form for it.
+func protect(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+
+		// A web page can point a name of its own at 127.0.0.1, but not change the Host.
+		if host := (&url.URL{Host: r.Host}).Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
+			http.Error(w, "the console answers only at 127.0.0.1 or localhost", http.StatusForbidden)
+			return
+		}
+		// The check lets every GET through, and here a read costs money too.
+		asWrite := *r
+		asWrite.Method = http.MethodPost
+		if new(http.CrossOriginProtection).Check(&asWrite) != nil {
+			http.Error(w, "the console refuses requests from other sites: enter its address in the address bar", http.StatusForbidden)
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		if err := r.ParseForm(); err != nil {
+			http.Error(w, "reading the form: "+err.Error(), http.StatusBadRequest)
+			return
+		}
+		next(w, r)
+	}
+}
