@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,6 +32,7 @@ func run(ctx context.Context) error {
 		Example: `  hadome dev             # run everything on this machine
   hadome call extract    # in a second terminal
   hadome usage`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// The flag becomes the variable, so that every command finds its policy as a
@@ -48,6 +50,8 @@ func run(ctx context.Context) error {
 	root.AddCommand(
 		callCommand(),
 		checkCommand(),
+		dashboardCommand(),
+		deployCommand(),
 		devCommand(),
 		initCommand(),
 		pauseCommand(),
@@ -62,6 +66,14 @@ func run(ctx context.Context) error {
 		verifyCommand(),
 	)
 	return root.ExecuteContext(ctx)
+}
+
+// version is the module's version, as go install or go build recorded it.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // loadPolicy reads the policy that --config or HADOME_CONFIG names.

@@ -29,7 +29,7 @@ func TestAFeatureAddedAsThePageSaysAppearsEverywhere(t *testing.T) {
 	after(filepath.Join(repo, "functions/functions.go"), "[]*feature.Feature{\n", listed)
 	after(filepath.Join(repo, "functions/functions.go"), "import (\n", `"`+module+`/functions/grammarcheck"`+"\n")
 	hadome := filepath.Join(t.TempDir(), "hadome")
-	tools := toolShell(t, repo)
+	tools := toolShell(t, repo, "TMPDIR="+t.TempDir())
 	tools.run("go", "build", "-o", hadome, "./scripts/hadome")
 	tools.run(hadome, "init", "words")
 	policy := filepath.Join(repo, "hadome.yaml")

@@ -42,13 +42,18 @@ func TestTheCommandInstallsFromGit(t *testing.T) {
 
 	cache := strings.TrimSpace(git.run("go", "env", "GOMODCACHE"))
 	t.Cleanup(func() { uncache(t, cache, version) })
-	toolShell(t, t.TempDir(),
+	elsewhere := toolShell(t, t.TempDir(),
 		"GOBIN="+bin, "GONOPROXY="+module, "GONOSUMDB=*", "GOPROXY=file://"+filepath.Join(cache, "cache", "download"),
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+repo+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
-	).run("go", "install", module+"/scripts/hadome@"+version)
+		"TMPDIR="+t.TempDir(),
+	)
+	elsewhere.run("go", "install", module+"/scripts/hadome@"+version)
 
-	worksAlone(t, filepath.Join(bin, "hadome"), version)
+	hadome := filepath.Join(bin, "hadome")
+	worksAlone(t, hadome, version)
+	assert.Contains(t, elsewhere.run(hadome, "deploy", "--project", "my-project", "--region", "asia-northeast1", "--dry-run"),
+		"functions deploy extract", "it deploys its own version from the module cache")
 }
 
 // uncache removes the test's version from the module cache, which is read-only.

@@ -18,6 +18,7 @@ var reasonLabels = []struct {
 	{refusal.TooLong, "長すぎ", "too long"},
 	{refusal.GlobalCap, "全体の枠", "global cap"},
 	{refusal.Budget, "予算", "budget"},
+	{refusal.Unauthenticated, "未ログイン", "not signed in"},
 	{refusal.InvalidInput, "入力不備", "invalid input"},
 	{refusal.Paused, "停止中", "paused"},
 	{refusal.InProgress, "処理中", "in progress"},
