@@ -38,6 +38,7 @@ type Instance struct {
 // Instance starts an instance, which runs until the stack closes.
 func (s *Stack) Instance(o InstanceOptions) (*Instance, error) {
 	env := s.Env()
+	env["FIRESTORE_EMULATOR_HOST"] = "" // or the library opens a connection that nothing uses or closes
 	if !o.Live {
 		o.Policy, env[standInKey] = s.withStandIn(o.Policy), "stand-in"
 	}
@@ -57,6 +58,7 @@ func (s *Stack) Instance(o InstanceOptions) (*Instance, error) {
 	var a *app.App
 	err := withEnv(env, func() (err error) {
 		if o.Env, err = app.ReadEnv(context.Background()); err == nil {
+			o.Env.FirestoreEmulator = s.Firestore.Addr()
 			a, err = app.New(context.Background(), o.Config)
 		}
 		return err
@@ -99,8 +101,8 @@ func (s *Stack) withStandIn(p *policy.Policy) *policy.Policy {
 
 var envMu sync.Mutex
 
-// withEnv runs build with env laid over the process's environment. Google's
-// libraries take an emulator's address from nowhere else, and read it only while
+// withEnv runs build with env laid over the process's environment. The Admin
+// SDK takes an emulator's address from nowhere else, and reads it only while
 // a client is built.
 func withEnv(env map[string]string, build func() error) error {
 	envMu.Lock()

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
+	gfirestore "cloud.google.com/go/firestore"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc"
+	"google.golang.org/api/option"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/hadome/hadome/emulator/firestore"
 )
 
 // patience outlasts the minute for which Firestore keeps the locks of a
@@ -52,26 +52,22 @@ func (r *round) owesFor(u *user) bool {
 }
 
 // awaitCommits returns once every commit under way has landed or never can. Each
-// holds a lock on its month, so a write to the months waits for them all, even
-// one whose precondition then fails.
+// has read its month, so a change to the months either waits for its locks or
+// breaks its precondition.
 func (r *round) awaitCommits(ctx context.Context) {
-	conn, err := grpc.NewClient(r.store.Addr(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	conn, err := firestore.Dial(r.store.Addr())
 	require.NoError(r.t, err)
-	defer conn.Close()
+	client, err := gfirestore.NewClientWithDatabase(ctx, r.stack.Project, r.auditor.Policy.Database, option.WithGRPCConn(conn))
+	require.NoError(r.t, err)
+	defer client.Close()
 
-	req := &pb.CommitRequest{Database: fmt.Sprintf("projects/%s/databases/%s", r.stack.Project, r.auditor.Policy.Database)}
 	for _, midnight := range midnights {
-		req.Writes = append(req.Writes, &pb.Write{
-			Operation: &pb.Write_Delete{
-				Delete: fmt.Sprintf("%s/documents/apps/%s/months/%s", req.Database, r.auditor.Policy.App, midnight.Format("2006-01")),
-			},
-			CurrentDocument: &pb.Precondition{ConditionType: &pb.Precondition_UpdateTime{UpdateTime: timestamppb.New(time.Unix(1, 0))}},
-		})
+		month := client.Doc(fmt.Sprintf("apps/%s/months/%s", r.auditor.Policy.App, midnight.Format("2006-01")))
+		code := codes.Aborted
+		for code == codes.Aborted {
+			_, err = month.Update(ctx, []gfirestore.Update{{Path: "touched", Value: time.Now()}})
+			code = status.Code(err)
+		}
+		require.Contains(r.t, []codes.Code{codes.OK, codes.NotFound}, code, "waiting for commits: %v", err)
 	}
-	code := codes.Aborted
-	for code == codes.Aborted {
-		_, err = pb.NewFirestoreClient(conn).Commit(ctx, req)
-		code = status.Code(err)
-	}
-	require.Contains(r.t, []codes.Code{codes.FailedPrecondition, codes.NotFound}, code, "waiting for commits: %v", err)
 }

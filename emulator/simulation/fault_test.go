@@ -105,19 +105,21 @@ func (i *instance) killed() bool {
 func (i *instance) intercept(rpc firestore.RPC) firestore.Fault {
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	// An optimistic transaction has no beginning or rollback, only its read.
+	optimistic := i.round.mode == "optimistic" && rpc.Method == "BatchGetDocuments" && !strings.Contains(rpc.Documents[0], "/control/")
 	switch {
-	case rpc.Method == "Rollback" && i.late != nil:
+	case (optimistic || rpc.Method == "Rollback") && i.late != nil:
 		// The client has given up on the commit, which lands while it tries again.
 		i.count(lateCommit)
 		landing := i.late
 		i.late = nil
-		time.AfterFunc(i.round.storeTimeout()/4, func() { close(landing) })
+		time.AfterFunc(time.Duration(i.rand.Int64N(int64(i.round.storeTimeout()/4))), func() { close(landing) })
 		return firestore.Fault{Err: errLost}
 	case rpc.Method == "Rollback":
 		return firestore.Fault{}
 	case i.dead || time.Now().Before(i.downUntil):
 		return firestore.Fault{Err: errDown}
-	case rpc.Method == "BeginTransaction" && i.planned == killIdle && i.countdown == 0:
+	case (optimistic || rpc.Method == "BeginTransaction") && i.planned == killIdle && i.countdown == 0:
 		i.kill()
 		return firestore.Fault{Err: errDown}
 	case rpc.Method == "Commit" && i.stormy && len(rpc.Documents) > 0 && !strings.Contains(rpc.Documents[0], "/refusals/"):

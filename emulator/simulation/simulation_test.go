@@ -28,7 +28,7 @@ const (
 )
 
 func TestTheBooksAgreeWithTheModelUnderFaults(t *testing.T) {
-	for _, mode := range []string{"locking"} {
+	for _, mode := range []string{"locking", "optimistic"} {
 		t.Run(mode, func(t *testing.T) {
 			var seen census
 			next := 0

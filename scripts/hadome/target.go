@@ -58,7 +58,7 @@ func (t *target) find(ctx context.Context) (app.Config, error) {
 }
 
 // useDev points env at the running dev, and the process's environment too, since
-// Google's libraries take an emulator's address from nowhere else.
+// the Admin SDK takes an emulator's address from nowhere else.
 func (t *target) useDev(ctx context.Context, env *app.Env) (*policy.Policy, error) {
 	dev, err := findDev(ctx, t.devURL)
 	if errors.Is(err, errNoDev) {
@@ -68,10 +68,7 @@ func (t *target) useDev(ctx context.Context, env *app.Env) (*policy.Policy, erro
 		return nil, err
 	}
 	env.Project, env.FirestoreEmulator, env.AuthEmulator = dev.Project, dev.Firestore, dev.Auth
-	if err := errors.Join(
-		os.Setenv("FIRESTORE_EMULATOR_HOST", dev.Firestore),
-		os.Setenv("FIREBASE_AUTH_EMULATOR_HOST", dev.Auth),
-	); err != nil {
+	if err := os.Setenv("FIREBASE_AUTH_EMULATOR_HOST", dev.Auth); err != nil {
 		return nil, err
 	}
 	return dev.policy()

@@ -55,7 +55,7 @@ func OpenBooks(ctx context.Context, cfg Config) (*Books, error) {
 	}
 	cfg.StoreTimeout = cmp.Or(cfg.StoreTimeout, 10*time.Second)
 
-	client, err := firestore.NewClientWithDatabase(ctx, cfg.Env.Project, cfg.Policy.Database)
+	client, err := connect(ctx, cfg.Env, cfg.Policy.Database)
 	if err != nil {
 		return nil, fmt.Errorf("firestore: %w", err)
 	}

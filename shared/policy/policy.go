@@ -25,7 +25,7 @@ type Policy struct {
 	Name         string             `yaml:"name"`
 	TimeZone     Zone               `yaml:"time_zone"`
 	Database     string             `yaml:"database" like:"^([a-z][a-z0-9-]{2,61}[a-z0-9]|\\(default\\))$" is:"4 to 63 lower-case letters, digits and -, or (default)"`
-	Transactions string             `yaml:"transactions" oneof:"locking"`
+	Transactions string             `yaml:"transactions" oneof:"locking optimistic"`
 	Language     refusal.Language   `yaml:"language" oneof:"ja en"`
 	AppCheck     string             `yaml:"app_check" oneof:"off monitor enforce"`
 	Limits       Limits             `yaml:"limits" required:"true"`

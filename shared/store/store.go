@@ -68,9 +68,7 @@ func View[R any](ctx context.Context, s *Store, keys []string, look func(*Tx) (R
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 
-	docs := newDocuments(s.client, func(refs []*firestore.DocumentRef) ([]*firestore.DocumentSnapshot, error) {
-		return s.client.GetAll(ctx, refs)
-	})
+	docs := unlocked(ctx, s.client)
 	if err := docs.fetch(keys...); err != nil {
 		var none R
 		return none, fmt.Errorf("store: %w", err)

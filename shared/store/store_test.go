@@ -55,7 +55,7 @@ type fixture struct {
 
 // contract runs test in every mode, on both emulators.
 func contract(t *testing.T, test func(*testing.T, fixture)) {
-	for _, mode := range []store.Mode{store.Locking} {
+	for _, mode := range []store.Mode{store.Locking, store.Optimistic} {
 		t.Run(string(mode), func(t *testing.T) {
 			firestoretest.Each(t, func(t *testing.T, srv *firestore.Server) {
 				conn, err := firestore.Dial(srv.Addr())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,7 @@ import (
 // ErrCorrupt marks a document that is there and cannot be trusted.
 var ErrCorrupt = errors.New("unreadable document")
 
-// Document is a struct with firestore tags.
+// Document is a struct whose every stored field is named by a firestore tag.
 type Document interface {
 	// Validate reports whether a document that was read can be trusted.
 	Validate() error
@@ -89,6 +90,13 @@ func newDocuments(client *firestore.Client, getAll getAll) *documents {
 		current: map[string]Document{},
 		written: map[string]Document{},
 	}
+}
+
+// unlocked is documents that are read outside any transaction.
+func unlocked(ctx context.Context, client *firestore.Client) *documents {
+	return newDocuments(client, func(refs []*firestore.DocumentRef) ([]*firestore.DocumentSnapshot, error) {
+		return client.GetAll(ctx, refs)
+	})
 }
 
 // fetch reads, in one round trip, those of keys that have not been read.

@@ -3,7 +3,7 @@ app: words                # namespace in Firestore
 name: Words AI
 time_zone: Asia/Tokyo     # days and months turn here
 database: hadome          # a database of its own, so the app's rules cannot expose the counters
-transactions: locking
+transactions: locking     # or optimistic, for many instances at once
 language: ja              # messages, report and explanations: ja or en
 
 limits:

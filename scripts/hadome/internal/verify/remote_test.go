@@ -49,9 +49,10 @@ func deploy(t *testing.T, policyText string, routes func(*app.App) http.Handler)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	t.Cleanup(func() { assert.Zero(t, proxy.Stats().Commits, "verify wrote to Firestore") })
-	t.Setenv("FIRESTORE_EMULATOR_HOST", proxy.Addr())
-	t.Setenv("GCE_METADATA_HOST", "127.0.0.1:1")
-	books, err := app.OpenBooks(t.Context(), d.instance.Config)
+	t.Cleanup(func() { assert.NotZero(t, proxy.Stats().Reads, "verify went round the proxy") })
+	cfg := d.instance.Config
+	cfg.Env.FirestoreEmulator = proxy.Addr()
+	books, err := app.OpenBooks(t.Context(), cfg)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, books.Close()) })
 
