@@ -122,3 +122,12 @@ func TestAnAlertThatCouldNotGoOutIsSentLaterByAnotherInstance(t *testing.T) {
 	w.awaitAlerts(2, broken)
 	assert.Equal(t, sound.got(alert), broken.got(alert))
 }
+
+func TestFreeAccountsBeingShutOutIsAnAlert(t *testing.T) {
+	s := capOf(10)
+	s.set["limits.reserved_for_paid"] = "5"
+	w, hook, _ := twoChannels(t, s)
+	w.crowd(7, "extract")
+	w.awaitAlerts(1, hook)
+	assert.Equal(t, []string{"⚠️ Words AI: free accounts have used all of their 5 calls (2026-12-25)"}, hook.got(alert))
+}

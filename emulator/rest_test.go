@@ -132,7 +132,8 @@ func TestAChainIsUnfundedOnlyWhenAllOfItIs(t *testing.T) {
 			assert.NotContains(t, w.asked()[1:], "first", "it is resting")
 			state, err := w.books().Live.Get(t.Context())
 			require.NoError(t, err)
-			assert.Equal(t, c.reason == refusal.ProviderUnfunded, state.Unfunded(w.now()))
+			resting := state.ChainResting(w.now())
+			assert.Equal(t, c.reason == refusal.ProviderUnfunded, resting != nil && resting.Reason == refusal.ProviderUnfunded)
 		})
 	}
 }
@@ -149,6 +150,32 @@ func TestTheFirstProviderTakesOverAgainOnceItIsFunded(t *testing.T) {
 	assert.Equal(t, firstCost, w.today().Spent)
 	state, err := w.books().Live.Get(t.Context())
 	require.NoError(t, err)
-	assert.False(t, state.Unfunded(w.now()))
+	assert.Nil(t, state.ChainResting(w.now()))
 	assert.NotContains(t, state.Rests, "first")
+}
+
+func TestResumeEndsTheRestOfADailyQuota(t *testing.T) {
+	w := embedded(t, setup{})
+	u := w.user()
+	w.script(model.RateLimited(10 * time.Hour))
+	require.Equal(t, refusal.ProviderBusy, w.call(u, "extract").Reason())
+	w.script(model.Reply{})
+	assert.Equal(t, refusal.ProviderBusy, w.standings(u)["extract"].Reason)
+
+	_, err := w.books().Live.Resume(t.Context(), "")
+	require.NoError(t, err)
+	assert.Equal(t, answered, w.call(u, "extract").Reason())
+}
+
+func TestAFloodAgainstARestingChainIsAnsweredFromMemory(t *testing.T) {
+	w := embedded(t, setup{yaml: policyOf("extract: {per_day: 5}")})
+	w.script(model.RateLimited(time.Hour))
+
+	assert.Equal(t, map[refusal.Reason]int{refusal.ProviderBusy: floodCalls}, w.flood(1, w.user().token, always(floodText)))
+
+	// Ten calls are admitted and given back, at six reads and six writes each.
+	stats := w.Firestore.Stats()
+	assert.Less(t, stats.Reads, int64(120))
+	assert.Less(t, stats.Writes, int64(120))
+	assert.Zero(t, w.today().Calls.Used)
 }

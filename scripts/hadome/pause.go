@@ -31,7 +31,8 @@ func resumeCommand() *cobra.Command {
 		Use:   "resume [FEATURE]",
 		Short: "Start one paused feature again, or all of them",
 		Long: `Start one paused feature again, or all of them, however they were paused.
-Resuming one while all are paused leaves the others paused.`,
+Resuming one while all are paused leaves the others paused. With no FEATURE it
+also ends the providers' rests, as after raising a daily quota.`,
 		Example: `  hadome resume
   hadome resume extract`,
 	})

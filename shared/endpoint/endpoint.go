@@ -74,7 +74,7 @@ func (e *Endpoints) call(ctx context.Context, x *exchange) guard.Result {
 	if refused != nil {
 		return e.Guard.Refuse(ctx, e.Policy, x.caller, refused, nil)
 	}
-	call := guard.Call{Policy: state.Policy, Caller: x.caller, Feature: x.function, Input: input}
+	call := guard.Call{State: state, Caller: x.caller, Feature: x.function, Input: input}
 	if x.out.Stream {
 		call.OnText = x.out.Piece
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hadome/hadome/shared/guard/quota"
 	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/refusal"
 	"github.com/hadome/hadome/shared/store"
 )
 
@@ -98,8 +99,9 @@ func (fs *floods) flooding(uid string, now time.Time) *flood {
 }
 
 // recall answers a flooding user without a transaction, if the answer is not an
-// admission.
-func (fs *floods) recall(ctx context.Context, t ledger.Ticket) (ledger.Verdict, bool, error) {
+// admission. resting is what an admitted call would be sure to fail with, if
+// anything.
+func (fs *floods) recall(ctx context.Context, t ledger.Ticket, resting *refusal.Refusal) (ledger.Verdict, bool, error) {
 	f := fs.flooding(t.UID, t.At)
 	if f == nil {
 		return ledger.Verdict{}, false, nil
@@ -110,6 +112,9 @@ func (fs *floods) recall(ctx context.Context, t ledger.Ticket) (ledger.Verdict, 
 	}
 	replay, err := fs.replay(ctx, page, t)
 	v := page.Decide(t, replay)
+	if v.Admitted() && resting != nil {
+		v = ledger.Verdict{Refusal: resting, Page: page}
+	}
 	return v, !v.Admitted(), err
 }
 

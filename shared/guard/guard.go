@@ -14,6 +14,7 @@ import (
 	"github.com/hadome/hadome/shared/guard/quota"
 	"github.com/hadome/hadome/shared/identity"
 	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/shared/live"
 	"github.com/hadome/hadome/shared/llm"
 	"github.com/hadome/hadome/shared/policy"
 	"github.com/hadome/hadome/shared/refusal"
@@ -52,7 +53,7 @@ func (g *Guard) Close() {
 
 // Call is a signed-in user's checked input to a served feature.
 type Call struct {
-	Policy  *policy.Policy
+	*live.State
 	Caller  identity.Caller
 	Feature string
 	Input   feature.Input
@@ -92,7 +93,7 @@ func (g *Guard) Do(ctx context.Context, c Call) Result {
 	req := f.Declared.Request(c.Input, c.Policy.Language, f.MaxOutputTokens)
 	ticket := g.ticket(c, req)
 
-	verdict, err := g.admit(ctx, ticket)
+	verdict, err := g.admit(ctx, ticket, c.ChainResting(ticket.At))
 	if err != nil {
 		return g.Refuse(ctx, c.Policy, c.Caller, &refusal.Refusal{Reason: refusal.CannotCount}, err)
 	}
@@ -154,8 +155,8 @@ func (g *Guard) ticket(c Call, req llm.Request) ledger.Ticket {
 	return t
 }
 
-func (g *Guard) admit(ctx context.Context, t ledger.Ticket) (ledger.Verdict, error) {
-	if v, ok, err := g.floods.recall(ctx, t); ok || err != nil {
+func (g *Guard) admit(ctx context.Context, t ledger.Ticket, resting *refusal.Refusal) (ledger.Verdict, error) {
+	if v, ok, err := g.floods.recall(ctx, t, resting); ok || err != nil {
 		return v, err
 	}
 	v, err := g.ledger.Admit(ctx, t)

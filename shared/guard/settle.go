@@ -18,6 +18,9 @@ const voidPatience = time.Second
 // settle closes a call before its reply goes out, whether or not the client is
 // still there. After the reply an instance may get no more CPU.
 func (g *Guard) settle(ctx context.Context, t ledger.Ticket, b ledger.Bill) (ledger.Page, error) {
+	if b.Outcome == quota.NotBilled {
+		g.floods.note(t.UID, t.At) // no cap counts it, so none would stop a flood of them
+	}
 	return g.close(context.WithoutCancel(ctx), t, b)
 }
 

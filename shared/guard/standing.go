@@ -44,8 +44,8 @@ func (g *Guard) Standings(ctx context.Context, s *live.State, caller identity.Ca
 	return standings, nil
 }
 
-// standing leaves out what passes in seconds, a burst and a budget filled by calls
-// in flight: an app would go on hiding the feature long after.
+// standing leaves out what passes in seconds, a burst, a per-minute limit or a
+// budget filled by calls in flight: an app would go on hiding the feature long after.
 func standing(s *live.State, name string, account quota.Account, state quota.State, now time.Time) Standing {
 	f, rules := s.Policy.Features[name], s.Policy.Rules(name)
 	smallest := f.Declared.Request(feature.Input{}, s.Policy.Language, f.MaxOutputTokens).MaxUsage()
@@ -53,11 +53,12 @@ func standing(s *live.State, name string, account quota.Account, state quota.Sta
 	rules.Burst = nil
 
 	st := Standing{Allowance: quota.Left(rules, state.User, call, now)}
+	resting := s.ChainResting(now)
 	switch refused := quota.Check(rules, state, call, now); {
 	case s.IsPaused(name):
 		st.Reason = refusal.Paused
-	case s.Unfunded(now):
-		st.Reason = refusal.ProviderUnfunded
+	case resting != nil && (resting.Reason == refusal.ProviderUnfunded || resting.RetryAfter > time.Minute):
+		st.Reason = resting.Reason
 	case refused != nil && (refused.Reason != refusal.Budget || refused.RetryAfter != quota.InFlightWait):
 		st.Reason = refused.Reason
 	default:

@@ -31,11 +31,15 @@ func (s *Source) Pause(ctx context.Context, feature string) (*State, error) {
 }
 
 // Resume starts a feature again, or every feature if it is "". Resuming one while
-// all are paused leaves the others paused.
+// all are paused leaves the others paused. Resuming all also ends the providers'
+// rests, for an owner who has just raised a quota.
 func (s *Source) Resume(ctx context.Context, feature string) (*State, error) {
 	return s.Change(ctx, func(c *ledger.Control) error {
 		if c.PausedAll {
 			c.PausedAll, c.Paused = false, s.file.Served()
+		}
+		if feature == "" {
+			clear(c.Rests)
 		}
 		c.Paused = slices.DeleteFunc(c.Paused, func(name string) bool { return feature == "" || name == feature })
 		return s.checkFeature(feature)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/hadome/hadome/shared/ledger"
 	"github.com/hadome/hadome/shared/llm"
+	"github.com/hadome/hadome/shared/refusal"
 )
 
 const (
@@ -85,10 +85,17 @@ func (s *Source) changeRests(ctx context.Context, edit func(map[string]ledger.Re
 	}
 }
 
-// Unfunded reports whether every provider of the chain is resting for want of
-// money.
-func (s *State) Unfunded(now time.Time) bool {
-	return !slices.ContainsFunc(s.Policy.Models.Chain, func(name string) bool {
-		return !s.Rests[name].Unfunded || !now.Before(s.Rests[name].Until)
-	})
+// ChainResting is what a call would fail with if every provider of the chain is
+// resting, and nil if any is not.
+func (s *State) ChainResting(now time.Time) *refusal.Refusal {
+	r := &refusal.Refusal{Reason: refusal.ProviderUnfunded}
+	for _, name := range s.Policy.Models.Chain {
+		switch rest := s.Rests[name]; {
+		case !now.Before(rest.Until):
+			return nil
+		case !rest.Unfunded && (r.RetryAfter == 0 || rest.Until.Sub(now) < r.RetryAfter):
+			r.Reason, r.RetryAfter = refusal.ProviderBusy, rest.Until.Sub(now)
+		}
+	}
+	return r
 }

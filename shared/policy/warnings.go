@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hadome/hadome/shared/money"
@@ -27,6 +29,10 @@ func (p *Policy) Warnings(now time.Time) []string {
 		})
 	}
 	for _, name := range p.Served() {
+		if tokens := p.MaxUsage(name).Total(); !p.fitsSomeWindow(tokens) {
+			warnings = append(warnings, p.source.remark("features."+name,
+				"its largest call is %d tokens, more than any provider's TPM, and would always be provider_busy", tokens).Error())
+		}
 		hold := p.MaxHold(name, now)
 		for _, budget := range []*money.USD{p.Limits.Budget.PerDay, p.Limits.Budget.PerMonth} {
 			if budget != nil && hold > *budget {
@@ -38,8 +44,21 @@ func (p *Policy) Warnings(now time.Time) []string {
 	return warnings
 }
 
+func (p *Policy) fitsSomeWindow(tokens int) bool {
+	return slices.ContainsFunc(p.Models.Chain, func(name string) bool {
+		limits, _ := p.Models.Providers[name].Pace()
+		return limits.TPM == 0 || tokens <= limits.TPM
+	})
+}
+
 func (p Provider) warn(now time.Time, warn func(subkey, format string, args ...any)) {
 	known, price := catalogue[baseModel(p.Model)], p.PriceAt(now)
+	if strings.HasSuffix(p.Model, "-latest") {
+		warn("model", "is an alias: a reply that names a model with no price is charged at the dearest known")
+	}
+	if p.BaseURL != "" && p.APIKeyEnv == keyVariables["openai"] {
+		warn("base_url", "will be sent %s if that is set: give api_key_env unless the key is for this server", p.APIKeyEnv)
+	}
 	if !known.retires.IsZero() && now.Add(notice).After(known.retires) {
 		warn("model", "%s may be shut down from %s, and its calls sent to a dearer model", p.Model, known.retires.Format(time.DateOnly))
 	}

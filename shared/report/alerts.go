@@ -39,6 +39,12 @@ func Alerts(s *live.State, seen Sighting) []channel.Message {
 		})
 	}
 
+	if free := limit - p.Limits.ReservedForPaid; 0 < free && free < limit && seen.State.Day.FreeCalls >= free {
+		raise("free_calls/"+day, func() string {
+			return w.words("無料アカウントの枠（%d回）がいっぱいです（%s）", "free accounts have used all of their %d calls (%s)", free, day)
+		})
+	}
+
 	for _, b := range []struct {
 		budget         *money.USD
 		spent          money.USD

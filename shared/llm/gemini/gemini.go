@@ -113,7 +113,7 @@ func (p *Provider) config(req llm.Request) *genai.GenerateContentConfig {
 	}
 	if req.Schema != nil {
 		cfg.ResponseMIMEType = "application/json"
-		cfg.ResponseJsonSchema = req.Schema
+		cfg.ResponseJsonSchema = inOrder(req.Schema)
 	}
 	if p.thinking != "" {
 		cfg.ThinkingConfig = &genai.ThinkingConfig{ThinkingLevel: p.thinking}
