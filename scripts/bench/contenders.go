@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"cloud.google.com/go/firestore"
+	"google.golang.org/api/option"
+
+	emulator "github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/shared/app"
+	"github.com/hadome/hadome/shared/guard"
+	"github.com/hadome/hadome/shared/identity"
+	"github.com/hadome/hadome/shared/llm"
+	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/shared/store"
+)
+
+// deadline is how long any contender may wait for the store.
+const deadline = 10 * time.Second
+
+// noCap is a cap that no run reaches.
+const noCap = 1_000_000
+
+// contender is one way to guard a model. All are measured bare, with no HTTP, no
+// token, and a model that only sleeps.
+type contender struct {
+	name  string
+	start func(context.Context, arena) (*instance, error)
+}
+
+// arena is what the instances of one measurement share.
+type arena struct {
+	addr, project string
+	globalCap     int
+	modelTime     time.Duration
+	// now is Hadome's clock; nil is the real one.
+	now func() time.Time
+}
+
+// instance is one process's worth of a contender.
+type instance struct {
+	// call guards one whole call. An error is the store's.
+	call  func(ctx context.Context, uid string) (admitted bool, err error)
+	close func() error
+}
+
+var locking, optimistic = hadome(store.Locking), hadome(store.Optimistic)
+
+// benchPolicy has every rule on, and only the global cap within reach.
+func benchPolicy(mode store.Mode, globalCap int) string {
+	return fmt.Sprintf(`
+transactions: %s
+limits:
+  global_per_day: %d
+  burst: {calls: 3, window: 1us}
+  new_account: {age: 24h, per_day: %[3]d}
+  budget: {usd_per_day: %[3]d, usd_per_month: %[3]d}
+features: {extract: {per_day: %[3]d}}
+models: {providers: {gemini: {model: gemini-3.5-flash-lite}}}
+`, mode, globalCap, noCap)
+}
+
+func hadome(mode store.Mode) contender {
+	return contender{"hadome " + string(mode), func(ctx context.Context, a arena) (*instance, error) {
+		p, err := policy.Parse("bench", []byte(benchPolicy(mode, a.globalCap)), functions.Features)
+		if err != nil {
+			return nil, err
+		}
+		env := app.Env{Project: a.project, FirestoreEmulator: a.addr}
+		books, err := app.OpenBooks(ctx, app.Config{Env: env, Policy: p, Log: slog.New(slog.DiscardHandler), Now: a.now})
+		if err != nil {
+			return nil, err
+		}
+		g := guard.New(books.Ledger, llm.ProviderFunc(func(context.Context, llm.Request) (llm.Reply, error) {
+			time.Sleep(a.modelTime)
+			return llm.Reply{Provider: "gemini", Text: `{"words":[]}`, Finish: llm.Complete, Usage: &llm.Usage{Input: 400, Output: 200}}, nil
+		}), books.Now, books.Log)
+		f := p.Features["extract"]
+
+		return &instance{
+			call: func(ctx context.Context, uid string) (bool, error) {
+				state, err := books.Live.Get(ctx)
+				if err != nil {
+					return false, err
+				}
+				input, _ := f.Declared.Read([]byte(f.Declared.Sample), f.Bounds)
+				r := g.Do(ctx, guard.Call{State: state, Caller: identity.Caller{UID: uid}, Feature: "extract", Input: input})
+				if r.Refusal != nil && r.Refusal.Reason != refusal.GlobalCap && r.Trace.Err == nil {
+					return false, fmt.Errorf("refused as %s", r.Refusal.Reason)
+				}
+				return r.Trace.Admitted, r.Trace.Err
+			},
+			close: func() error { g.Close(); return books.Close() },
+		}, nil
+	}}
+}
+
+// onClient is a contender that needs only a Firestore client.
+func onClient(name string, call func(ctx context.Context, c *firestore.Client, a arena, uid string) (bool, error)) contender {
+	return contender{name, func(ctx context.Context, a arena) (*instance, error) {
+		conn, err := emulator.Dial(a.addr)
+		if err != nil {
+			return nil, err
+		}
+		c, err := firestore.NewClient(ctx, a.project, option.WithGRPCConn(conn))
+		if err != nil {
+			return nil, err
+		}
+		return &instance{close: c.Close, call: func(ctx context.Context, uid string) (bool, error) {
+			ctx, cancel := context.WithTimeout(ctx, deadline)
+			defer cancel()
+			return call(ctx, c, a, uid)
+		}}, nil
+	}}
+}
+
+type counter struct{ N int }
+
+// handWritten is the usual guard: one transaction a call, over the user's count
+// and the global one. It holds no money and settles nothing.
+var handWritten = onClient("hand-written", func(ctx context.Context, c *firestore.Client, a arena, uid string) (admitted bool, err error) {
+	refs, caps := []*firestore.DocumentRef{c.Doc("users/" + uid), c.Doc("counts/global")}, []int{noCap, a.globalCap}
+	err = c.RunTransaction(ctx, func(_ context.Context, tx *firestore.Transaction) error {
+		admitted = false
+		snaps, err := tx.GetAll(refs)
+		counts := make([]counter, len(snaps))
+		for i, snap := range snaps {
+			if snap.Exists() {
+				err = errors.Join(err, snap.DataTo(&counts[i]))
+			}
+			if counts[i].N >= caps[i] {
+				return err
+			}
+		}
+		for i, count := range counts {
+			err = errors.Join(err, tx.Set(refs[i], counter{count.N + 1}))
+		}
+		admitted = true
+		return err
+	})
+	if admitted = admitted && err == nil; admitted {
+		time.Sleep(a.modelTime)
+	}
+	return admitted, err
+})
+
+// A floor makes the RPCs of a call alone in one of Hadome's modes, with no logic:
+// twice, three small documents are read and written.
+var (
+	lockingFloor = floor(store.Locking, func(ctx context.Context, c *firestore.Client, refs []*firestore.DocumentRef, n counter) error {
+		return c.RunTransaction(ctx, func(_ context.Context, tx *firestore.Transaction) error {
+			_, err := tx.GetAll(refs)
+			for _, ref := range refs {
+				err = errors.Join(err, tx.Set(ref, n))
+			}
+			return err
+		})
+	})
+	optimisticFloor = floor(store.Optimistic, func(ctx context.Context, c *firestore.Client, refs []*firestore.DocumentRef, n counter) error {
+		_, readErr := c.GetAll(ctx, refs)
+		batch := c.Batch() //nolint:staticcheck // as the store does
+		for _, ref := range refs {
+			batch.Set(ref, n)
+		}
+		_, err := batch.Commit(ctx)
+		return errors.Join(readErr, err)
+	})
+)
+
+func floor(mode store.Mode, touch func(context.Context, *firestore.Client, []*firestore.DocumentRef, counter) error) contender {
+	return onClient("floor, "+string(mode), func(ctx context.Context, c *firestore.Client, _ arena, uid string) (bool, error) {
+		refs := []*firestore.DocumentRef{c.Doc("users/" + uid), c.Doc("counts/day"), c.Doc("counts/month")}
+		return true, errors.Join(touch(ctx, c, refs, counter{1}), touch(ctx, c, refs, counter{2}))
+	})
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"cloud.google.com/go/firestore"
+	"github.com/jedib0t/go-pretty/v6/table"
+	"google.golang.org/api/option"
+
+	emulator "github.com/hadome/hadome/emulator/firestore"
+)
+
+// growth times a call alone after some history, and after ten times the users on
+// ten times the days.
+func (b *bench) growth(ctx context.Context) error {
+	if !b.wants("growth") {
+		return nil
+	}
+	var rows []table.Row
+	for _, size := range []struct{ users, days int }{{200, 3}, {2000, 30}} {
+		var daysAgo atomic.Int64
+		a := arena{globalCap: noCap, now: func() time.Time { return time.Now().AddDate(0, 0, -int(daysAgo.Load())) }}
+		var sizeErr error
+		err := with(ctx, b.backends[0], locking, a, 1, func(t *trial) {
+			for day := size.days - 1; day >= 0; day-- {
+				daysAgo.Store(int64(day))
+				atOnce(size.users, func(n int) { t.call(ctx, n) })
+			}
+			m := t.measure(func() {
+				for n := range 100 {
+					t.call(ctx, n)
+				}
+			})
+			row := table.Row{size.users, size.days, ms(m.percentile(50))}
+			for _, collection := range []string{"users", "days", "months"} {
+				n, err := largest(ctx, t, collection)
+				row, sizeErr = append(row, n), errors.Join(sizeErr, err)
+			}
+			rows = append(rows, row)
+		})
+		if err = errors.Join(err, sizeErr); err != nil {
+			return err
+		}
+	}
+	printTable("More users and more history (embedded, locking; the largest documents in bytes of JSON)",
+		table.Row{"Users", "Days", "Median ms", "User", "Day", "Month"}, rows)
+	return nil
+}
+
+func largest(ctx context.Context, t *trial, collection string) (size int, err error) {
+	conn, err := emulator.Dial(t.on.Addr())
+	if err != nil {
+		return 0, err
+	}
+	c, err := firestore.NewClientWithDatabase(ctx, t.project, "hadome", option.WithGRPCConn(conn))
+	if err != nil {
+		return 0, err
+	}
+	defer c.Close()
+	docs, err := c.Collection("apps/app/" + collection).Documents(ctx).GetAll()
+	if err != nil || len(docs) == 0 {
+		return 0, errors.Join(fmt.Errorf("no %s were read", collection), err)
+	}
+	for _, doc := range docs {
+		text, err := json.Marshal(doc.Data())
+		if err != nil {
+			return 0, err
+		}
+		size = max(size, len(text))
+	}
+	return size, nil
+}

@@ -1,0 +1,117 @@
+// Bench measures the guard beside its peers, on the embedded Firestore and on
+// Google's emulator, and prints tables in Markdown. Run it from the repository's
+// root, on a quiet machine:
+//
+//	go run ./scripts/bench
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/hadome/hadome/emulator/firestore"
+)
+
+// rpcDelay is added to every RPC, for the network that loopback lacks.
+const rpcDelay = 5 * time.Millisecond
+
+const anyPort = "127.0.0.1:0"
+
+func main() {
+	log.SetFlags(0)
+	only := flag.String("only", "", "measure only what matches this `regexp`, as in spike/google/hadome")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, *only)
+	stop()
+	if err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+// bench is one run.
+type bench struct {
+	only     *regexp.Regexp
+	backends []backend
+	peers    []contender
+}
+
+// backend is a Firestore to measure on.
+type backend struct {
+	name string
+	*firestore.Server
+}
+
+func run(ctx context.Context, only string) (err error) {
+	b := &bench{peers: []contender{handWritten}}
+	if b.only, err = regexp.Compile(only); err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	if err := os.Setenv("GCE_METADATA_HOST", "127.0.0.1:1"); err != nil {
+		return err
+	}
+
+	embedded, err := firestore.Start(anyPort)
+	if err != nil {
+		return err
+	}
+	defer embedded.Close()
+	b.backends = []backend{{"embedded", embedded}}
+	if google, err := firestore.StartGoogle(ctx, anyPort, ""); err != nil {
+		fmt.Println("Google's emulator is left out:", err)
+	} else {
+		defer google.Close()
+		proxy, err := firestore.Proxy(anyPort, google.Addr())
+		if err != nil {
+			return err
+		}
+		defer proxy.Close()
+		b.backends = append(b.backends, backend{"google", proxy})
+	}
+	for _, on := range b.backends {
+		on.SetHook(func(firestore.RPC) firestore.Fault { return firestore.Fault{Delay: rpcDelay} })
+	}
+	if err := installLimiter(ctx); err != nil {
+		fmt.Println("The npm limiter is left out:", err)
+	} else {
+		b.peers = append(b.peers, limiter)
+	}
+
+	fmt.Printf("%s on %s/%s, %d cores, %v added to each RPC\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rpcDelay)
+	for _, measure := range []func(context.Context) error{b.alone, b.throughput, b.spike, b.growth, b.refusal, b.process} {
+		if err := measure(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wants reports whether a measurement was asked for, and if so says that it begins.
+func (b *bench) wants(name string) bool {
+	if !b.only.MatchString(name) {
+		return false
+	}
+	log.Println("measuring", name)
+	return true
+}
+
+func printTable(title string, header table.Row, rows []table.Row) {
+	if len(rows) == 0 {
+		return
+	}
+	t := table.NewWriter()
+	t.AppendHeader(header)
+	t.AppendRows(rows)
+	fmt.Printf("\n## %s\n\n%s\n", title, t.RenderMarkdown())
+}
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1000) }

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// trial is instances of one contender on an empty project, and what their calls
+// have come to.
+type trial struct {
+	on        backend
+	project   string
+	instances []*instance
+
+	mu sync.Mutex
+	tally
+}
+
+// tally is the outcome of some calls, and the store's work for them.
+type tally struct {
+	times               []time.Duration
+	admitted, errors    int
+	rpcs, reads, writes int64
+}
+
+// with starts instances of c, runs use on them, and stops them.
+func with(ctx context.Context, on backend, c contender, a arena, instances int, use func(*trial)) (err error) {
+	a.addr, a.project = on.Addr(), "demo-"+strings.ToLower(rand.Text())
+	t := &trial{on: on, project: a.project}
+	defer func() {
+		for _, i := range t.instances {
+			err = errors.Join(err, i.close())
+		}
+	}()
+	for range instances {
+		i, err := c.start(ctx, a)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		t.instances = append(t.instances, i)
+	}
+	use(t)
+	return ctx.Err()
+}
+
+// call makes one call as the nth user.
+func (t *trial) call(ctx context.Context, n int) {
+	start := time.Now()
+	admitted, err := t.instances[n%len(t.instances)].call(ctx, fmt.Sprint("user-", n))
+	took := time.Since(start)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.times = append(t.times, took)
+	if admitted {
+		t.admitted++
+	}
+	if err != nil {
+		t.errors++
+	}
+}
+
+// measure is the tally of the calls that load makes.
+func (t *trial) measure(load func()) tally {
+	t.tally = tally{}
+	before := t.on.Stats()
+	load()
+	after := t.on.Stats()
+	t.rpcs, t.reads, t.writes = after.RPCs-before.RPCs, after.Reads-before.Reads, after.Writes-before.Writes
+	return t.tally
+}
+
+// atOnce runs do for each of n users, all together.
+func atOnce(n int, do func(user int)) {
+	var wg sync.WaitGroup
+	for user := range n {
+		wg.Go(func() { do(user) })
+	}
+	wg.Wait()
+}
+
+func (t tally) plus(o tally) tally {
+	return tally{slices.Concat(t.times, o.times), t.admitted + o.admitted, t.errors + o.errors, t.rpcs + o.rpcs, t.reads + o.reads, t.writes + o.writes}
+}
+
+func (t tally) percentile(p int) time.Duration {
+	return slices.Sorted(slices.Values(t.times))[(len(t.times)*p+99)/100-1]
+}
+
+func (t tally) perCall(n int64) string { return fmt.Sprintf("%.1f", float64(n)/float64(len(t.times))) }
