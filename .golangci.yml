@@ -40,29 +40,35 @@ linters:
           files: ["**/functions/*/*.go", "!**/functions/quotastatus/*.go", "!**/functions/dailyreport/*.go", "!$test"]
           allow:
             - $gostd
-            - github.com/hadome/hadome/shared/feature
+            - github.com/hadome/hadome/internal/feature
           deny:
             - pkg: net
               desc: a feature reaches a model only through the guard
         handed-the-features:
-          files: ["**/shared/**/*.go", "!$test"]
+          files: ["${base-path}/internal/**", "${base-path}/shared/**", "!${base-path}/internal/emulator/**", "!$test"]
           deny:
             - pkg: github.com/hadome/hadome/functions
               desc: the list of features is handed in
         deployed:
-          files: [$all, "!**/emulator/**/*.go", "!**/emulator/*.go", "!**/scripts/**/*.go", "!$test"]
+          files: [$all, "!${base-path}/internal/emulator/**", "!${base-path}/scripts/**", "!$test"]
           deny:
-            - pkg: github.com/hadome/hadome/emulator
+            - pkg: github.com/hadome/hadome/internal/emulator
               desc: deployed code does not carry the local stack
             - pkg: github.com/hadome/hadome/scripts
               desc: deployed code does not carry the command
+        public:
+          list-mode: lax
+          files: ["${base-path}/shared/**", "!$test"]
+          deny:
+            - pkg: github.com/hadome/hadome/internal
+              desc: the supported packages stand alone
         pure-rules:
           list-mode: strict
           files: ["**/guard/quota/*.go", "!$test"]
           allow:
             - $gostd
-            - github.com/hadome/hadome/shared/money
-            - github.com/hadome/hadome/shared/refusal
+            - github.com/hadome/hadome/internal/money
+            - github.com/hadome/hadome/internal/refusal
 
 formatters:
   enable: [gofmt]

@@ -11,8 +11,8 @@ import (
 	framework "github.com/GoogleCloudPlatform/functions-framework-go/functions"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/logging"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/logging"
 )
 
 // deployedPolicy is empty here. `hadome deploy` fills the file in the copy that it

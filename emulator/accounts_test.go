@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func TestOnlyANewFreeAccountStopsAtThree(t *testing.T) {

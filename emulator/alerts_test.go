@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 const alert = "⚠️"

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hadome/hadome/internal/money"
 	"github.com/hadome/hadome/shared/llm"
-	"github.com/hadome/hadome/shared/money"
 )
 
 func TestASignedInUserGetsWordsFromTheirTextAndTheUsesLeft(t *testing.T) {

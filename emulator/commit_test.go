@@ -13,12 +13,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // errDenied is an error that the store does not retry, so that a test need not

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/api/option"
 
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func TestEveryStoredDocumentCarriesItsFormatVersion(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // eachKind runs test on each kind of provider.

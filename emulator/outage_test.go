@@ -10,9 +10,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func TestWhatCannotBeCountedIsNotCalled(t *testing.T) {

@@ -18,18 +18,18 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/store"
 	"github.com/hadome/hadome/shared/llm"
 	"github.com/hadome/hadome/shared/llm/paced"
 	"github.com/hadome/hadome/shared/pace"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/store"
 )
 
 // arrival is a request as the provider saw it.

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func TestAPauseReachesEveryInstanceWithinFiveSeconds(t *testing.T) {

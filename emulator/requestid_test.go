@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // tap is a call to extract that carries a requestId.

@@ -13,17 +13,17 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // roadmap is the text of the roadmap preset.
 func roadmap(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("../shared/policy/presets/roadmap.yaml")
+	text, err := os.ReadFile("../internal/policy/presets/roadmap.yaml")
 	require.NoError(t, err)
 	return string(text)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/client"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // servingEveryFeature is a policy made from the registry, so that a new feature

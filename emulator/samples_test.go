@@ -15,15 +15,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/feature"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/refusal"
 	"github.com/hadome/hadome/shared/llm"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/refusal"
 )
 
 // A token of the model asked for costs 1 millionth of a dollar in and 10 out. One

@@ -23,10 +23,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 const signingKeyID = "current"

@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/model"
 	"github.com/hadome/hadome/functions/quotastatus"
-	"github.com/hadome/hadome/shared/guard"
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/guard"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // standings asks the last instance, which in a world of two is not the one that

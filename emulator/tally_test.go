@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/emulator/model"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func TestAtOrdinaryRatesEachRefusalIsTalliedBeforeItsReply(t *testing.T) {

@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/callable"
-	"github.com/hadome/hadome/shared/logging"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/callable"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/logging"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // rawReply is a response as it came off the wire.

@@ -12,10 +12,10 @@ import (
 	"github.com/hadome/hadome/functions/readingcheck"
 	"github.com/hadome/hadome/functions/studyadvice"
 	"github.com/hadome/hadome/functions/wordenrichment"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/endpoint"
-	"github.com/hadome/hadome/shared/feature"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/endpoint"
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // Features are the AI features. A policy chooses which of them are served.

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // audit checks the books, which must be at rest, against every call so far.

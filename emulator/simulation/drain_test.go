@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/firestore"
 )
 
 // patience outlasts the minute for which Firestore keeps the locks of a

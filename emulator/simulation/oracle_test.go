@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 var (

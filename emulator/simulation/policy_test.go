@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hadome/hadome/shared/money"
+	"github.com/hadome/hadome/internal/money"
 )
 
 const (

@@ -11,14 +11,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/emulator/firestore/firestoretest"
-	"github.com/hadome/hadome/emulator/model"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/firestore/firestoretest"
+	"github.com/hadome/hadome/internal/emulator/model"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 const (

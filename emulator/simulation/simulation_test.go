@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 var (

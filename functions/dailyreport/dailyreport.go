@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/logging"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/logging"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // Name is the function's name.

@@ -6,11 +6,11 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/endpoint"
-	"github.com/hadome/hadome/shared/guard"
-	"github.com/hadome/hadome/shared/identity"
-	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/endpoint"
+	"github.com/hadome/hadome/internal/guard"
+	"github.com/hadome/hadome/internal/identity"
+	"github.com/hadome/hadome/internal/live"
 )
 
 // Name is the function's name.

@@ -1,7 +1,7 @@
 // Package studyadvice coaches a learner towards a qualification exam.
 package studyadvice
 
-import "github.com/hadome/hadome/shared/feature"
+import "github.com/hadome/hadome/internal/feature"
 
 type input struct {
 	Message string `json:"message" chars:"500"`

@@ -10,15 +10,15 @@ import (
 	"cloud.google.com/go/firestore"
 	"google.golang.org/api/option"
 
-	emulator "github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard"
-	"github.com/hadome/hadome/shared/identity"
+	"github.com/hadome/hadome/internal/app"
+	emulator "github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/guard"
+	"github.com/hadome/hadome/internal/identity"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/store"
 	"github.com/hadome/hadome/shared/llm"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/store"
 )
 
 // deadline is how long any contender may wait for the store.

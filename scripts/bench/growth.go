@@ -12,7 +12,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"google.golang.org/api/option"
 
-	emulator "github.com/hadome/hadome/emulator/firestore"
+	emulator "github.com/hadome/hadome/internal/emulator/firestore"
 )
 
 // growth times a call alone after some history, and after ten times the users on

@@ -18,7 +18,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
-	"github.com/hadome/hadome/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/firestore"
 )
 
 // rpcDelay is added to every RPC, for the network that loopback lacks.

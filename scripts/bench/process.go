@@ -17,10 +17,10 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/model"
 )
 
 // concurrency is the words preset's.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/internal/callable"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/feature"
 	"github.com/hadome/hadome/scripts/hadome/internal/console"
-	"github.com/hadome/hadome/shared/callable"
-	"github.com/hadome/hadome/shared/feature"
 )
 
 // establishedUser stands for a user whose account is not looked up.

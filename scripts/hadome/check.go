@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 func checkCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hadome/hadome/internal/app"
 	"github.com/hadome/hadome/scripts/hadome/internal/console"
-	"github.com/hadome/hadome/shared/app"
 )
 
 // dashboardRefresh is slow because a real Firestore bills for each read.

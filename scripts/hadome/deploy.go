@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hadome/hadome/internal/plan"
 	"github.com/hadome/hadome/scripts/hadome/internal/deploy"
-	"github.com/hadome/hadome/shared/plan"
 )
 
 type deployOptions struct {

@@ -18,13 +18,13 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/logging"
+	"github.com/hadome/hadome/internal/policy"
 	"github.com/hadome/hadome/scripts/hadome/internal/console"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/logging"
-	"github.com/hadome/hadome/shared/policy"
 )
 
 var demoProject = regexp.MustCompile(`^demo-[a-z0-9-]+$`)

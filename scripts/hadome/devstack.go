@@ -17,9 +17,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/hadome/hadome/emulator"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 const stackPath = "/_dev/stack"

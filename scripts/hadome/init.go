@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 func initCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 const configVariable = "HADOME_CONFIG"

@@ -19,7 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/hadome/hadome/emulator/model"
+	"github.com/hadome/hadome/internal/emulator/model"
 )
 
 func TestMain(m *testing.M) {

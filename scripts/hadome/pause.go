@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/live"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/live"
 )
 
 const inForceSoon = "Every instance obeys within 5 s."

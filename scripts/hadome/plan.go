@@ -12,12 +12,12 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/plan"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/plan"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // leftOut is what no figure of the plan covers.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/client"
 )
 
 func TestAModelCannotControlTheTerminal(t *testing.T) {

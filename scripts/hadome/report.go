@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/channel"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/channel"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // sendWithin is how long --send waits for the slowest channel.

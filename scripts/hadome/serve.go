@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 func serveCommand() *cobra.Command {

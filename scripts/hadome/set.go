@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/plan"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/plan"
 )
 
 func setCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/logging"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/logging"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 // storeTimeout is how long a person waits for one answer from Firestore.

@@ -13,11 +13,11 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // usage is what the command prints.

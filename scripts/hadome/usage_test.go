@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 func TestARestIsShownWhileItLastsAndAnUnfundedProviderUntilItAnswers(t *testing.T) {

@@ -12,11 +12,11 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 func userCommand() *cobra.Command {

@@ -12,8 +12,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/hadome/hadome/internal/app"
 	"github.com/hadome/hadome/scripts/hadome/internal/verify"
-	"github.com/hadome/hadome/shared/app"
 )
 
 type verifyOptions struct {

@@ -17,7 +17,7 @@ func TestAFeatureAddedAsThePageSaysAppearsEverywhere(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(read(t, filepath.Join(repo, "docs/own-feature.md")), 3)
 	require.Len(t, blocks, 3)
 	code, listed, entry := blocks[0][1], blocks[1][1], blocks[2][1]
-	assert.Equal(t, read(t, filepath.Join(repo, "docs/example/grammarcheck/grammarcheck.go")), code)
+	assert.Equal(t, read(t, filepath.Join(repo, "internal/example/grammarcheck/grammarcheck.go")), code)
 	assert.Less(t, strings.Count(code, "\n"), 40)
 
 	after := func(name, line, added string) {

@@ -3,9 +3,9 @@ package console
 import (
 	"strings"
 
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // chart is one figure, day by day. Its lengths are percentages, so that it

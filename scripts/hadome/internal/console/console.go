@@ -12,10 +12,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // Config says what a console shows.

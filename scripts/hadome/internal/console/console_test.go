@@ -16,16 +16,16 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/firestore"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/feature"
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/money"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // noon is when every test starts, in Tokyo.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hadome/hadome/shared/feature"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 // form is a feature's input as fields to fill in: those of its sample, and then

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // percent is a length in a drawing. Lengths are SVG attributes, since the content

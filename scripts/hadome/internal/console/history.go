@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/report"
 )
 
 const (

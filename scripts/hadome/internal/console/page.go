@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hadome/hadome/shared/ledger"
-	"github.com/hadome/hadome/shared/live"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/refusal"
-	"github.com/hadome/hadome/shared/report"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/refusal"
+	"github.com/hadome/hadome/internal/report"
 )
 
 // page is what the templates show.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
 	"github.com/hadome/hadome/functions/quotastatus"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // Playground is what the page needs to call the functions as an app does.

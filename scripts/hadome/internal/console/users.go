@@ -3,7 +3,7 @@ package console
 import (
 	"time"
 
-	"github.com/hadome/hadome/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/auth"
 )
 
 // userKind is a kind of user, with its label in each language.

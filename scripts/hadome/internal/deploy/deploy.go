@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 // Deployment is a policy, and where it goes.

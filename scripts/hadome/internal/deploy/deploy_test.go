@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 const (

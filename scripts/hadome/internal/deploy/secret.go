@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 // Secret is a variable that the functions get from Secret Manager.

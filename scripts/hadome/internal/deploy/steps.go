@@ -8,7 +8,7 @@ import (
 
 	"github.com/hadome/hadome/functions"
 	"github.com/hadome/hadome/functions/dailyreport"
-	"github.com/hadome/hadome/shared/feature"
+	"github.com/hadome/hadome/internal/feature"
 )
 
 const (

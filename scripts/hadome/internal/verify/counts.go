@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hadome/hadome/shared/ledger"
+	"github.com/hadome/hadome/internal/ledger"
 )
 
 // counts are the figures that one answered call moves.

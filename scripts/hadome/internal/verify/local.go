@@ -11,14 +11,14 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/hadome/hadome/emulator"
-	"github.com/hadome/hadome/emulator/auth"
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/emulator/firestore"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/policy"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 // Local verifies a policy's routes on a stack of its own, with the stand-in for

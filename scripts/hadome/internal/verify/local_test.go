@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hadome/hadome/emulator/client"
 	"github.com/hadome/hadome/functions"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/callable"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/callable"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 const (

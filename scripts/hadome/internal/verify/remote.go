@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/shared/app"
-	"github.com/hadome/hadome/shared/guard/quota"
-	"github.com/hadome/hadome/shared/refusal"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/refusal"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/hadome/hadome/emulator/client"
-	"github.com/hadome/hadome/shared/policy"
+	"github.com/hadome/hadome/internal/emulator/client"
+	"github.com/hadome/hadome/internal/policy"
 )
 
 // Verdict is how a check came out.

@@ -1,0 +1,115 @@
+// Package callable is the wire. One URL speaks Firebase's callable protocol and
+// plain HTTP, each whole or as a stream; the body and the Accept header say which.
+package callable
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// MaxBody is the largest request body, in bytes.
+const MaxBody = 256 << 10
+
+// patience is how long a client may take to send its body, or to take one piece
+// of the reply. The Functions Framework sets no limit of its own.
+const patience = 20 * time.Second
+
+// Request is a call, whichever form it came in.
+type Request struct {
+	// Input is the input as JSON.
+	Input json.RawMessage
+	// Token, AppCheck and IdempotencyKey are empty when they were not sent.
+	Token, AppCheck, IdempotencyKey string
+}
+
+// Read takes a call off the wire. The Responder is ready even when the request
+// is refused.
+func Read(w http.ResponseWriter, r *http.Request, lang refusal.Language) (Request, *Responder, *refusal.Refusal) {
+	out := &Responder{w: w, lang: lang, Stream: strings.Contains(r.Header.Get("Accept"), "text/event-stream")}
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", "POST, OPTIONS")
+		return Request{}, out, invalid(refusal.WrongMethod, r.Method)
+	}
+	body, refused := readBody(w, r)
+	// A body that is cut off or broken can still show its form, and a callable
+	// client that asked for a stream hangs on any other reply.
+	out.Callable = envelopeStart.Match(body)
+	if refused != nil {
+		return Request{}, out, refused
+	}
+	input, callable, refused := decode(body)
+	if refused != nil {
+		return Request{}, out, refused
+	}
+	out.Callable = callable
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); callable && mediaType != "application/json" {
+		return Request{}, out, invalid(refusal.WrongContentType, "")
+	}
+
+	req := Request{Input: input, AppCheck: r.Header.Get("X-Firebase-AppCheck")}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		req.Token = strings.TrimSpace(token)
+	}
+	req.IdempotencyKey = r.Header.Get("Idempotency-Key")
+	if unquoted, err := strconv.Unquote(req.IdempotencyKey); err == nil {
+		req.IdempotencyKey = unquoted // the header's specification has it in quotes
+	}
+	return req, out, nil
+}
+
+var envelopeStart = regexp.MustCompile(`^\s*\{\s*"data"\s*:`)
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, *refusal.Refusal) {
+	// A writer without deadlines is one in a test.
+	conn := http.NewResponseController(w)
+	_ = conn.SetReadDeadline(time.Now().Add(patience))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return body, &refusal.Refusal{
+			Reason: refusal.TooLong, Cause: refusal.BodyTooLarge,
+			Field: "body", Limit: new(MaxBody), Actual: max(int(r.ContentLength), MaxBody+1),
+		}
+	}
+	if err != nil {
+		return body, invalid(refusal.BodyUnreadable, "")
+	}
+	_ = conn.SetReadDeadline(time.Time{}) // or it would cancel a call that takes longer
+	return body, nil
+}
+
+// decode returns the input in a body, and whether it came in a callable envelope.
+func decode(body []byte) (input json.RawMessage, callable bool, refused *refusal.Refusal) {
+	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	if err != nil || !utf8.Valid(body) {
+		return nil, false, invalid(refusal.NotUTF8, "")
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		return json.RawMessage("null"), false, nil
+	}
+	var members map[string]json.RawMessage
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, &members)); ok {
+		return nil, false, invalid(refusal.MalformedJSON, strconv.FormatInt(syntax.Offset, 10))
+	}
+	if data, ok := members["data"]; ok && len(members) == 1 {
+		return unwrapIntegers(data), true, nil
+	}
+	return body, false, nil
+}
+
+func invalid(cause refusal.Cause, hint string) *refusal.Refusal {
+	return &refusal.Refusal{Reason: refusal.InvalidInput, Cause: cause, Hint: hint}
+}

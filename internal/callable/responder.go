@@ -1,0 +1,139 @@
+package callable
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/rs/cors"
+
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// CORS lets a page on any origin call h, as Firebase's own callables do. A call
+// is authorised by its bearer token, which a browser never sends unasked.
+func CORS(h http.Handler) http.Handler {
+	return cors.New(cors.Options{
+		AllowOriginFunc: func(string) bool { return true },
+		AllowedMethods:  []string{http.MethodPost},
+		AllowedHeaders:  []string{"*"},
+		ExposedHeaders:  []string{"Retry-After"},
+		MaxAge:          3600,
+	}).Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodOptions {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		h.ServeHTTP(w, r)
+	}))
+}
+
+// Responder answers a call in the form in which it came. Errors in writing mean
+// that the client has gone, which changes nothing of what the call costs.
+type Responder struct {
+	// Callable and Stream are the form of the call.
+	Callable, Stream bool
+
+	w         http.ResponseWriter
+	lang      refusal.Language
+	streaming bool // the stream's header has been sent
+}
+
+// Envelope is a reply in the callable form, or one frame of a stream. One of its
+// fields is set.
+type Envelope struct {
+	Message *string         `json:"message,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *Error          `json:"error,omitempty"`
+}
+
+// Error is a refusal on the wire.
+type Error struct {
+	Status  string  `json:"status"`
+	Message string  `json:"message"`
+	Details Details `json:"details"`
+}
+
+// Details is the part of an Error that programs read.
+type Details struct {
+	Reason            refusal.Reason `json:"reason"`
+	RetryAfterSeconds int            `json:"retryAfterSeconds,omitempty"`
+	Field             string         `json:"field,omitempty"`
+	Limit             *int           `json:"limit,omitempty"`
+	Actual            int            `json:"actual,omitempty"`
+}
+
+// Piece sends the next piece of a stream.
+func (r *Responder) Piece(text string) { r.frame(Envelope{Message: &text}) }
+
+// Result ends the call with its result.
+func (r *Responder) Result(result json.RawMessage) {
+	switch {
+	case r.Stream:
+		r.frame(Envelope{Result: result})
+	case r.Callable:
+		r.whole(http.StatusOK, encode(Envelope{Result: result}))
+	default:
+		r.whole(http.StatusOK, result)
+	}
+}
+
+// Refuse ends the call with an error.
+func (r *Responder) Refuse(refused *refusal.Refusal) {
+	status := refused.Reason.Status()
+	reply := Envelope{Error: &Error{
+		Status: status.Name, Message: refused.Message(r.lang),
+		Details: Details{
+			Reason: refused.Reason, RetryAfterSeconds: refused.RetryAfterSeconds(),
+			Field: refused.Field, Limit: refused.Limit, Actual: refused.Actual,
+		},
+	}}
+	// Firebase's clients read a stream's error only from a frame, under HTTP 200.
+	if r.streaming || r.Stream && r.Callable {
+		r.frame(reply)
+		return
+	}
+	if refused.RetryAfter > 0 {
+		r.w.Header().Set("Retry-After", strconv.Itoa(refused.RetryAfterSeconds()))
+	}
+	if status.HTTP == http.StatusUnauthorized {
+		r.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	r.whole(status.HTTP, encode(reply))
+}
+
+func (r *Responder) whole(status int, body []byte) {
+	r.header("application/json; charset=utf-8", status)
+	r.write(string(body) + "\n")
+}
+
+// frame sends one event. There are no heartbeats: iOS and Android fail on them.
+func (r *Responder) frame(e Envelope) {
+	if !r.streaming {
+		r.streaming = true
+		r.header("text/event-stream", http.StatusOK)
+	}
+	r.write("data: " + string(encode(e)) + "\n\n")
+	_ = http.NewResponseController(r.w).Flush()
+}
+
+func (r *Responder) header(contentType string, status int) {
+	r.w.Header().Set("Content-Type", contentType)
+	r.w.Header().Set("Cache-Control", "no-store")
+	r.w.Header().Set("X-Content-Type-Options", "nosniff")
+	r.w.WriteHeader(status)
+}
+
+func (r *Responder) write(s string) {
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(patience))
+	_, _ = r.w.Write([]byte(s))
+}
+
+func encode(e Envelope) []byte {
+	b, err := json.Marshal(e)
+	if err != nil {
+		panic(err) // only a Result that is not JSON, which is a bug in its caller
+	}
+	return b
+}

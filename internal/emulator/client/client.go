@@ -1,0 +1,170 @@
+// Package client calls a function as an app does, in any of its forms. The
+// command and the tests share it.
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/hadome/hadome/internal/callable"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// Form is one way to call a function.
+type Form string
+
+// The forms.
+const (
+	Callable       Form = "callable"
+	HTTP           Form = "http"
+	CallableStream Form = "callable-stream"
+	HTTPStream     Form = "http-stream"
+)
+
+func (f Form) callable() bool { return f == Callable || f == CallableStream }
+func (f Form) stream() bool   { return f == CallableStream || f == HTTPStream }
+
+// Call is one call. Without a Form it is plain HTTP.
+type Call struct {
+	// URL is the function's own.
+	URL   string
+	Form  Form
+	Token string
+	// Input is the input as JSON.
+	Input  string
+	Header http.Header
+	// OnPiece is given each piece of a stream as it arrives.
+	OnPiece func(string)
+}
+
+// Reply is a function's result or its error.
+type Reply struct {
+	// Status is the HTTP status. A stream's error may come under 200.
+	Status int
+	Header http.Header
+	Pieces []string
+	Result json.RawMessage
+	Error  *callable.Error
+
+	// Answer, Quota and Truncated are an AI feature's Result, taken apart.
+	Answer    json.RawMessage `json:"answer"`
+	Quota     quota.Allowance `json:"quota"`
+	Truncated []string        `json:"truncated"`
+}
+
+// Reason is why the call got no answer, and empty if it got one.
+func (r Reply) Reason() refusal.Reason {
+	if r.Error == nil {
+		return ""
+	}
+	return r.Error.Details.Reason
+}
+
+// maxReply is far more than the largest answer.
+const maxReply = 16 << 20
+
+var httpClient = &http.Client{
+	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, ForceAttemptHTTP2: true},
+	// A function never redirects, and the token is for it alone.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Do makes the call. A refusal is a Reply; the error is for a call that got no
+// well-formed reply at all.
+func Do(ctx context.Context, c Call) (Reply, error) {
+	body := c.Input
+	if c.Form.callable() {
+		body = `{"data":` + body + `}`
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL, bytes.NewReader([]byte(body)))
+	if err != nil {
+		return Reply{}, err
+	}
+	if c.Header != nil {
+		req.Header = c.Header.Clone()
+	}
+	req.GetBody = nil // or the transport may send a call with an Idempotency-Key twice
+	req.Header.Set("Content-Type", "application/json")
+	if c.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.Form.stream() {
+		req.Header.Set("Accept", "text/event-stream")
+	}
+	resp, err := httpClient.Do(req)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer resp.Body.Close()
+
+	reply := Reply{Status: resp.StatusCode, Header: resp.Header}
+	read := reply.readWhole
+	if resp.Header.Get("Content-Type") == "text/event-stream" {
+		read = reply.readStream
+	}
+	err = read(io.LimitReader(resp.Body, maxReply), c)
+	if err == nil && reply.Error == nil {
+		err = reply.takeApart()
+	}
+	if err != nil {
+		return reply, fmt.Errorf("the reply (HTTP %d) is not a function's: %w", resp.StatusCode, err)
+	}
+	return reply, nil
+}
+
+func (r *Reply) readWhole(body io.Reader, c Call) error {
+	raw, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	if r.Status == http.StatusOK && !c.Form.callable() {
+		r.Result = bytes.TrimSpace(raw)
+		return nil
+	}
+	var e callable.Envelope
+	err = json.Unmarshal(raw, &e)
+	r.Result, r.Error = e.Result, e.Error
+	return err
+}
+
+func (r *Reply) readStream(body io.Reader, c Call) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxReply)
+	for lines.Scan() {
+		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
+		if !ok {
+			continue
+		}
+		var e callable.Envelope
+		if err := json.Unmarshal(data, &e); err != nil {
+			return err
+		}
+		if r.Result != nil || r.Error != nil {
+			return errors.New("a frame follows the last")
+		}
+		if r.Result, r.Error = e.Result, e.Error; e.Message != nil {
+			r.Pieces = append(r.Pieces, *e.Message)
+			if c.OnPiece != nil {
+				c.OnPiece(*e.Message)
+			}
+		}
+	}
+	return lines.Err()
+}
+
+func (r *Reply) takeApart() error {
+	if r.Result == nil {
+		return errors.New("it has neither a result nor an error")
+	}
+	var parts Reply
+	err := json.Unmarshal(r.Result, &parts)
+	r.Answer, r.Quota, r.Truncated = parts.Answer, parts.Quota, parts.Truncated
+	return err
+}

@@ -1,0 +1,121 @@
+package emulator
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"sync"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/policy"
+)
+
+// InstanceOptions say what an instance serves.
+type InstanceOptions struct {
+	// Config needs only its Policy. Without a Log, nothing is logged.
+	app.Config
+	// Addr is where it listens; empty is a free port on loopback.
+	Addr string
+	// Live calls the policy's real providers, not the stand-in.
+	Live bool
+	// AppCheck follows the policy's app_check, with the keys at appcheck.JWKSUrl.
+	// Otherwise it is off: it has no emulator, and would fetch keys from Google.
+	AppCheck bool
+	// Routes makes its handler; nil serves every function.
+	Routes func(*app.App) http.Handler
+}
+
+// Instance is one instance of the functions. Several may share a stack.
+type Instance struct {
+	*app.App
+	URL string
+
+	stopServing func()
+}
+
+// Instance starts an instance, which runs until the stack closes.
+func (s *Stack) Instance(o InstanceOptions) (*Instance, error) {
+	env := s.Env()
+	env["FIRESTORE_EMULATOR_HOST"] = "" // or the library opens a connection that nothing uses or closes
+	if !o.Live {
+		o.Policy, env[standInKey] = s.withStandIn(o.Policy), "stand-in"
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	if !o.AppCheck && o.Policy.AppCheck != policy.AppCheckOff {
+		o.Log.Warn("App Check is off here, since it has no emulator; once deployed, the policy's app_check: " + o.Policy.AppCheck + " applies")
+		unchecked := *o.Policy
+		unchecked.AppCheck = policy.AppCheckOff
+		o.Policy = &unchecked
+	}
+	if o.Routes == nil {
+		o.Routes = func(a *app.App) http.Handler { return functions.Mux(a, functions.All(functions.Features)) }
+	}
+
+	var a *app.App
+	err := withEnv(env, func() (err error) {
+		if o.Env, err = app.ReadEnv(context.Background()); err == nil {
+			o.Env.FirestoreEmulator = s.Firestore.Addr()
+			a, err = app.New(context.Background(), o.Config)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(func() { _ = a.Close() })
+	host, stop, err := s.serve(o.Addr, o.Routes(a))
+	if err != nil {
+		return nil, err
+	}
+	return &Instance{App: a, URL: "http://" + host, stopServing: stop}, nil
+}
+
+// Kill stops the instance as a crash would: from here on it writes nothing to
+// Firestore, and its callers' connections break.
+func (i *Instance) Kill() {
+	_ = i.Books.Close()
+	i.stopServing()
+	i.Endpoints.Guard.Close()
+}
+
+// standInKey names the key sent to the stand-in, so that no real one is.
+const standInKey = "HADOME_STAND_IN_KEY"
+
+// withStandIn is p with the stand-in in the place of every provider.
+func (s *Stack) withStandIn(p *policy.Policy) *policy.Policy {
+	redirected := *p
+	redirected.Models.Providers = map[string]policy.Provider{}
+	for name, provider := range p.Models.Providers {
+		provider.BaseURL, provider.APIKeyEnv, provider.Vertex = s.ModelURL, standInKey, nil
+		if provider.Kind == "openai" {
+			provider.BaseURL += "/v1"
+		}
+		redirected.Models.Providers[name] = provider
+	}
+	return &redirected
+}
+
+var envMu sync.Mutex
+
+// withEnv runs build with env laid over the process's environment. The Admin
+// SDK takes an emulator's address from nowhere else, and reads it only while
+// a client is built.
+func withEnv(env map[string]string, build func() error) error {
+	envMu.Lock()
+	defer envMu.Unlock()
+	for name, value := range env {
+		if was, ok := os.LookupEnv(name); ok {
+			defer os.Setenv(name, was)
+		} else {
+			defer os.Unsetenv(name)
+		}
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return build()
+}

@@ -1,0 +1,109 @@
+// Package emulator is the local stack: Firestore, Auth and a stand-in model on
+// loopback, with instances of the functions wired to them through the real
+// clients, as they are when deployed.
+package emulator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hadome/hadome/internal/emulator/auth"
+	"github.com/hadome/hadome/internal/emulator/firestore"
+	"github.com/hadome/hadome/internal/emulator/model"
+)
+
+// DefaultProject begins with demo-, which Firebase's tools know never to look for
+// in the cloud.
+const DefaultProject = "demo-hadome"
+
+const anyPort = "127.0.0.1:0"
+
+// Options say where a Stack runs. The zero value is a Stack on free ports.
+type Options struct {
+	Project string
+	// Firestore is used instead of a new embedded one, and is left open.
+	Firestore *firestore.Server
+	// AuthAddr is where the Auth emulator listens.
+	AuthAddr string
+}
+
+// Stack is the outside services.
+type Stack struct {
+	Project   string
+	Firestore *firestore.Server
+	Auth      *auth.Server
+	Model     *model.Server
+	// AuthHost is a host and port, as FIREBASE_AUTH_EMULATOR_HOST takes them.
+	AuthHost string
+	ModelURL string
+
+	mu      sync.Mutex
+	closers []func()
+}
+
+// Start starts the services.
+func Start(o Options) (*Stack, error) {
+	s := &Stack{Project: cmp.Or(o.Project, DefaultProject), Firestore: o.Firestore, Model: model.New()}
+	s.Auth = auth.New(s.Project)
+
+	var storeErr error
+	if s.Firestore == nil {
+		if s.Firestore, storeErr = firestore.Start(anyPort); storeErr == nil {
+			s.onClose(s.Firestore.Close)
+		}
+	}
+	authHost, _, authErr := s.serve(o.AuthAddr, s.Auth)
+	modelHost, _, modelErr := s.serve(anyPort, s.Model)
+	if err := errors.Join(storeErr, authErr, modelErr); err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.AuthHost, s.ModelURL = authHost, "http://"+modelHost
+	return s, nil
+}
+
+// Env is the environment that points Google's libraries at the stack, and keeps
+// them from looking for credentials in the cloud.
+func (s *Stack) Env() map[string]string {
+	return map[string]string{
+		"GOOGLE_CLOUD_PROJECT":        s.Project,
+		"FIRESTORE_EMULATOR_HOST":     s.Firestore.Addr(),
+		"FIREBASE_AUTH_EMULATOR_HOST": s.AuthHost,
+		"GCE_METADATA_HOST":           "127.0.0.1:1",
+	}
+}
+
+// Close stops the instances and then the services.
+func (s *Stack) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stop := range slices.Backward(s.closers) {
+		stop()
+	}
+	s.closers = nil
+}
+
+func (s *Stack) onClose(stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closers = append(s.closers, stop)
+}
+
+// serve serves h until the stack closes or stop is called.
+func (s *Stack) serve(addr string, h http.Handler) (host string, stop func(), err error) {
+	listener, err := net.Listen("tcp", cmp.Or(addr, anyPort))
+	if err != nil {
+		return "", nil, fmt.Errorf("listening: %w", err)
+	}
+	server := &http.Server{Handler: h, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // ends with Close
+	stop = func() { _ = server.Close() }
+	s.onClose(stop)
+	return listener.Addr().String(), stop, nil
+}

@@ -1,0 +1,222 @@
+package feature
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// Input is an input that has passed its checks.
+type Input struct {
+	// JSON is what the model is given: the declared fields, in their order.
+	JSON string
+	// Truncated names the fields that were cut.
+	Truncated []string
+	// RequestID is the client's name for the call, if it gave one.
+	RequestID string
+}
+
+// MaxRequestID is the longest requestId, in characters.
+const MaxRequestID = 128
+
+// requestIDField is taken by every feature, and never shown to the model.
+var requestIDField = field{name: "requestId", kind: text, optional: true}
+
+// Read checks an input's shape and size. The refusal is nil when it passes.
+func (f *Feature) Read(data []byte, bounds Bounds) (Input, *refusal.Refusal) {
+	var given map[string]json.RawMessage
+	if json.Unmarshal(data, &given) != nil {
+		return Input{}, &refusal.Refusal{Reason: refusal.InvalidInput, Cause: refusal.NotAnObject}
+	}
+	if refused := f.checkNames(given); refused != nil {
+		return Input{}, refused
+	}
+
+	var in Input
+	var members []string
+	for _, fd := range f.fields {
+		v, refused := fd.read(given[fd.name], bounds[fd.name])
+		if refused != nil {
+			return Input{}, refused
+		}
+		if v.json != "" {
+			members = append(members, encode(fd.name)+":"+v.json)
+		}
+		if v.cut {
+			in.Truncated = append(in.Truncated, fd.name)
+		}
+	}
+	in.JSON = "{" + strings.Join(members, ",") + "}"
+
+	id, refused := requestIDField.read(given[requestIDField.name], Bound{MaxChars: MaxRequestID})
+	in.RequestID = id.text
+	return in, refused
+}
+
+func (f *Feature) checkNames(given map[string]json.RawMessage) *refusal.Refusal {
+	var names []string
+	for _, fd := range f.fields {
+		names = append(names, fd.name)
+	}
+	names = append(names, requestIDField.name)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			return field{name: truncate(name, 64)}.invalid(refusal.UnknownField, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// value is a field's checked value. It is the zero value for a field left out.
+type value struct {
+	json string
+	text string // of a text field
+	cut  bool
+}
+
+func (fd field) read(raw json.RawMessage, bound Bound) (value, *refusal.Refusal) {
+	if raw == nil || string(raw) == "null" {
+		return fd.absent(refusal.MissingField)
+	}
+	switch fd.kind {
+	case text:
+		return fd.readText(raw, bound)
+	case list:
+		return fd.readList(raw, bound)
+	case choice:
+		return fd.readChoice(raw)
+	default:
+		return fd.readNumber(raw)
+	}
+}
+
+func (fd field) readText(raw json.RawMessage, bound Bound) (value, *refusal.Refusal) {
+	var s string
+	if json.Unmarshal(raw, &s) != nil {
+		return value{}, fd.invalid(refusal.NotAString, "")
+	}
+	n := utf8.RuneCountInString(s)
+	cut := n > bound.MaxChars
+	if cut {
+		if !bound.Truncate {
+			return value{}, fd.tooLong(0, bound.MaxChars, n)
+		}
+		s = truncate(s, bound.MaxChars)
+	}
+	if blank(s) {
+		v, refused := fd.absent(refusal.Blank)
+		v.cut = cut
+		return v, refused
+	}
+	return value{json: encode(s), text: s, cut: cut}, nil
+}
+
+func (fd field) readList(raw json.RawMessage, bound Bound) (value, *refusal.Refusal) {
+	var given []*string // pointers, or a null would pass for ""
+	if json.Unmarshal(raw, &given) != nil || slices.Contains(given, nil) {
+		return value{}, fd.invalid(refusal.NotAList, "")
+	}
+	if len(given) > bound.MaxItems && !bound.Truncate {
+		return value{}, fd.tooLong(refusal.TooManyItems, bound.MaxItems, len(given))
+	}
+	var items []string
+	chars := 0
+	for _, item := range given[:min(len(given), bound.MaxItems)] {
+		if room := bound.MaxChars - chars; room >= 0 {
+			if kept := truncate(*item, room); kept != "" || *item == "" {
+				items = append(items, kept)
+			}
+		}
+		chars += utf8.RuneCountInString(*item)
+	}
+	if chars > bound.MaxChars && !bound.Truncate {
+		return value{}, fd.tooLong(0, bound.MaxChars, chars)
+	}
+	v := value{cut: len(given) > bound.MaxItems || chars > bound.MaxChars}
+	if blank(strings.Join(items, "")) {
+		_, refused := fd.absent(refusal.Blank)
+		return v, refused
+	}
+	v.json = encode(items)
+	return v, nil
+}
+
+func (fd field) readChoice(raw json.RawMessage) (value, *refusal.Refusal) {
+	var s string
+	if json.Unmarshal(raw, &s) == nil {
+		if blank(s) {
+			return fd.absent(refusal.Blank)
+		}
+		for _, c := range fd.choices {
+			if strings.EqualFold(c, strings.TrimSpace(s)) {
+				return value{json: encode(c)}, nil
+			}
+		}
+	}
+	return value{}, fd.invalid(refusal.NotOneOf, strings.Join(fd.choices, ", "))
+}
+
+func (fd field) readNumber(raw json.RawMessage) (value, *refusal.Refusal) {
+	var n float64 // some clients write 3 as 3.0
+	if json.Unmarshal(raw, &n) != nil || n != math.Trunc(n) || n < float64(fd.min) || n > float64(fd.max) {
+		return value{}, fd.invalid(refusal.NotInRange, fmt.Sprintf("%d–%d", fd.min, fd.max))
+	}
+	return value{json: strconv.Itoa(int(n))}, nil
+}
+
+// absent is the outcome for a field that holds nothing.
+func (fd field) absent(cause refusal.Cause) (value, *refusal.Refusal) {
+	if fd.optional {
+		return value{json: fd.fallback}, nil
+	}
+	return value{}, fd.invalid(cause, "")
+}
+
+func (fd field) invalid(cause refusal.Cause, hint string) *refusal.Refusal {
+	return &refusal.Refusal{Reason: refusal.InvalidInput, Cause: cause, Field: fd.name, Hint: hint}
+}
+
+func (fd field) tooLong(cause refusal.Cause, limit, actual int) *refusal.Refusal {
+	return &refusal.Refusal{Reason: refusal.TooLong, Cause: cause, Field: fd.name, Limit: &limit, Actual: actual}
+}
+
+// blank reports whether s shows nothing: only spaces, and controls and
+// zero-width characters of the kind that come along with a paste.
+func blank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Cc) })
+}
+
+// truncate keeps at most n code points, and never half of what a reader sees as
+// one character.
+func truncate(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for rest, state := s, -1; rest != ""; {
+		var cluster string
+		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		if n -= utf8.RuneCountInString(cluster); n < 0 {
+			return s[:len(s)-len(rest)-len(cluster)]
+		}
+	}
+	return s
+}
+
+// encode writes JSON that leaves <, > and & as the user typed them.
+func encode[T string | []string](v T) string {
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(v) // strings always encode
+	return strings.TrimSuffix(b.String(), "\n")
+}

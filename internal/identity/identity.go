@@ -1,0 +1,158 @@
+// Package identity turns a Firebase ID token into a caller. What it says of an
+// account comes from Firebase's record of it, never from the token, whose claims
+// can be an hour old. [AppCheck] says whether the call came from a genuine app.
+package identity
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"firebase.google.com/go/v4/auth"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/hadome/hadome/internal/guard/quota"
+)
+
+// The errors that are the caller's. Any other means that Auth could not be asked.
+var (
+	ErrUnauthenticated = errors.New("unauthenticated")
+	ErrAnonymous       = fmt.Errorf("%w: the account is anonymous", ErrUnauthenticated)
+)
+
+const (
+	// recordFor is how long a user's record is believed. Auth limits look-ups.
+	recordFor = time.Minute
+	// patience cuts short the Admin SDK's own retries.
+	patience  = 5 * time.Second
+	cacheSize = 4096
+	// maxToken is several times the size of a token with the largest custom claims.
+	maxToken = 16 << 10
+)
+
+// Caller is a signed-in user.
+type Caller struct {
+	UID string
+	quota.Account
+}
+
+// Verifier checks tokens with Firebase Auth.
+type Verifier struct {
+	auth *auth.Client
+	now  func() time.Time
+
+	tokens  *lru.Cache[[sha256.Size]byte, token]
+	records *lru.Cache[string, record]
+	lookups singleflight.Group
+}
+
+// token is what is kept of a token whose signature has been checked.
+type token struct {
+	uid               string
+	anonymous         bool
+	issued, expiresAt time.Time
+}
+
+// record is what is kept of a user's record.
+type record struct {
+	quota.Account
+	// gone is true of an account that is deleted or disabled.
+	gone         bool
+	revokedUntil time.Time
+	readAt       time.Time
+}
+
+// New returns a Verifier that asks client.
+func New(client *auth.Client, now func() time.Time) *Verifier {
+	// Only a size below one is an error.
+	tokens, _ := lru.New[[sha256.Size]byte, token](cacheSize)
+	records, _ := lru.New[string, record](cacheSize)
+	return &Verifier{auth: client, now: now, tokens: tokens, records: records}
+}
+
+// Verify returns the user whose ID token this is.
+func (v *Verifier) Verify(ctx context.Context, idToken string) (Caller, error) {
+	t, err := v.token(ctx, idToken)
+	if err != nil {
+		return Caller{}, err
+	}
+	if t.anonymous {
+		return Caller{}, ErrAnonymous
+	}
+	r, err := v.record(ctx, t.uid)
+	switch {
+	case err != nil:
+		return Caller{}, err
+	case r.gone:
+		return Caller{}, fmt.Errorf("%w: the account is deleted or disabled", ErrUnauthenticated)
+	case t.issued.Before(r.revokedUntil):
+		return Caller{}, fmt.Errorf("%w: the token is revoked", ErrUnauthenticated)
+	}
+	return Caller{UID: t.uid, Account: r.Account}, nil
+}
+
+// Account looks a user up by uid.
+func (v *Verifier) Account(ctx context.Context, uid string) (account quota.Account, usable bool, err error) {
+	r, err := v.record(ctx, uid)
+	return r.Account, !r.gone, err
+}
+
+func (v *Verifier) token(ctx context.Context, idToken string) (token, error) {
+	if idToken == "" || len(idToken) > maxToken {
+		return token{}, fmt.Errorf("%w: no bearer token", ErrUnauthenticated)
+	}
+	key := sha256.Sum256([]byte(idToken))
+	if t, ok := v.tokens.Get(key); ok && time.Now().Before(t.expiresAt) { // the SDK's clock, not the policy's
+		return t, nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	verified, err := v.auth.VerifyIDToken(ctx, idToken)
+	// The SDK's messages quote claims, which are the caller's text.
+	switch {
+	case auth.IsIDTokenExpired(err):
+		return token{}, fmt.Errorf("%w: the token has expired", ErrUnauthenticated)
+	case auth.IsIDTokenInvalid(err), auth.IsUserNotFound(err):
+		return token{}, fmt.Errorf("%w: the token is not valid for this project", ErrUnauthenticated)
+	case err != nil:
+		return token{}, fmt.Errorf("verifying the token: %w", err)
+	}
+	t := token{
+		uid: verified.UID, anonymous: verified.Firebase.SignInProvider == "anonymous",
+		issued: time.Unix(verified.IssuedAt, 0), expiresAt: time.Unix(verified.Expires, 0),
+	}
+	v.tokens.Add(key, t)
+	return t, nil
+}
+
+func (v *Verifier) record(ctx context.Context, uid string) (record, error) {
+	if r, ok := v.records.Get(uid); ok && v.now().Sub(r.readAt).Abs() < recordFor {
+		return r, nil
+	}
+	r, err, _ := v.lookups.Do(uid, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // others wait on this too
+		defer cancel()
+
+		r := record{readAt: v.now()}
+		switch user, err := v.auth.GetUser(ctx, uid); {
+		case auth.IsUserNotFound(err):
+			r.gone = true
+		case err != nil:
+			return r, fmt.Errorf("looking up the user: %w", err)
+		default:
+			r.gone = user.Disabled
+			r.Paid = user.CustomClaims["paid"] == true
+			r.revokedUntil = time.UnixMilli(user.TokensValidAfterMillis)
+			if m := user.UserMetadata; m != nil && m.CreationTimestamp > 0 {
+				r.Created = time.UnixMilli(m.CreationTimestamp)
+			}
+		}
+		v.records.Add(uid, r)
+		return r, nil
+	})
+	return r.(record), err
+}

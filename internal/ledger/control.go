@@ -1,0 +1,79 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hadome/hadome/internal/store"
+)
+
+// Control is what can change without a deployment. It never expires.
+type Control struct {
+	Version int `firestore:"v"`
+	// PausedAll stops every feature, and Paused those that it names.
+	PausedAll bool     `firestore:"pausedAll"`
+	Paused    []string `firestore:"paused"`
+	// Overrides replace the policy's values, keyed as in limits.global_per_day.
+	Overrides map[string]string `firestore:"overrides"`
+	// Rests are the providers that are being left alone, by name.
+	Rests map[string]Rest `firestore:"rests"`
+	// Posted holds when each report and alert was posted, by id, and Outbox those
+	// that a channel has yet to take. They are here because every instance reads
+	// this document anyway.
+	Posted map[string]time.Time `firestore:"posted"`
+	Outbox []Letter             `firestore:"outbox"`
+}
+
+// Letter is a report or an alert on its way to one channel.
+type Letter struct {
+	ID      string `firestore:"id"`
+	Channel string `firestore:"channel"`
+	Kind    string `firestore:"kind"`
+	Text    string `firestore:"text"`
+	// Courier is the attempt that is sending it, which has until Until. With no
+	// courier, Until is when to try again after a failure.
+	Courier string    `firestore:"courier"`
+	Until   time.Time `firestore:"until"`
+}
+
+// Rest is a time for which a provider is not called.
+type Rest struct {
+	// Unfunded tells an empty account from a rate limit.
+	Unfunded bool      `firestore:"unfunded"`
+	Since    time.Time `firestore:"since"`
+	Until    time.Time `firestore:"until"`
+}
+
+// Validate implements store.Document.
+func (c Control) Validate() error { return header{Version: c.Version}.Validate() }
+
+// IsPaused reports whether a feature is stopped.
+func (c Control) IsPaused(feature string) bool {
+	return c.PausedAll || slices.Contains(c.Paused, feature)
+}
+
+// Control reads the control document.
+func (l *Ledger) Control(ctx context.Context) (Control, error) {
+	return store.View(ctx, l.store, []string{l.controlKey()}, func(tx *store.Tx) (Control, error) {
+		return store.Get[Control](tx, l.controlKey())
+	})
+}
+
+// ChangeControl edits the control document in a transaction. edit may run more
+// than once, each time on a copy whose maps are not nil.
+func (l *Ledger) ChangeControl(ctx context.Context, edit func(*Control) error) (Control, error) {
+	return store.Update(ctx, l.store, []string{l.controlKey()}, func(tx *store.Tx) (Control, error) {
+		c, err := store.Get[Control](tx, l.controlKey())
+		if err != nil {
+			return Control{}, err
+		}
+		c.Version, c.Paused, c.Overrides, c.Rests = formatVersion, slices.Clone(c.Paused), clone(c.Overrides), clone(c.Rests)
+		c.Posted, c.Outbox = clone(c.Posted), slices.Clone(c.Outbox)
+		if err := edit(&c); err != nil {
+			return Control{}, err
+		}
+		tx.Put(l.controlKey(), c)
+		return c, nil
+	})
+}

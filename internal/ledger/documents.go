@@ -1,0 +1,122 @@
+package ledger
+
+import (
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/money"
+)
+
+var errNegative = errors.New("a counter in it is negative")
+
+// user is one user's document.
+type user struct {
+	header
+	quota.User
+	// HasOpen lets a query find the calls of instances that died.
+	HasOpen bool `firestore:"hasOpen"`
+	// Answered holds until when each of the latest requestIds is replayed. It
+	// spares a new requestId the read that would find nothing.
+	Answered map[string]time.Time `firestore:"answered"`
+	// Fence is changed to stop a commit that is adrift from being applied.
+	Fence string `firestore:"fence"`
+}
+
+func (u user) Validate() error {
+	for _, day := range u.Days {
+		for _, uses := range day.Uses {
+			if uses < 0 || day.Refunds < 0 {
+				return errNegative
+			}
+		}
+	}
+	for _, open := range u.Open {
+		if _, err := time.Parse(time.DateOnly, open.Day); err != nil || open.Hold < 0 {
+			return errors.New("an open call in it has no day or no hold")
+		}
+	}
+	return u.header.Validate()
+}
+
+// Day is everyone's figures for one day. Nothing in it grows with the number of
+// users.
+type Day struct {
+	header
+	quota.Day
+	// Cap and Budget are those that were last in force on the day.
+	Cap    int        `firestore:"cap"`
+	Budget *money.USD `firestore:"budget"`
+
+	// Each of Calls is open, unsettled or on the meters.
+	Open      int              `firestore:"open"`
+	Unsettled Unsettled        `firestore:"unsettled"`
+	Features  map[string]Meter `firestore:"features"`
+	Providers map[string]Meter `firestore:"providers"`
+
+	Failures map[string]int `firestore:"failures"`
+	// Overruns counts the bills that were above their hold.
+	Overruns int `firestore:"overruns"`
+}
+
+// Validate implements store.Document.
+func (d Day) Validate() error {
+	if d.Calls < 0 || d.FreeCalls < 0 || d.Spent < 0 || d.Held < 0 {
+		return errNegative
+	}
+	return d.header.Validate()
+}
+
+// Recorded reports whether the day has a document, which a quiet one does not.
+func (d Day) Recorded() bool { return d.Version != 0 }
+
+// Unsettled is the calls whose instance died, and the holds charged for them.
+type Unsettled struct {
+	Calls int       `firestore:"calls" json:"calls"`
+	Spent money.USD `firestore:"spent" json:"spentUsd"`
+}
+
+// Meter adds up calls that were, or may have been, billed.
+type Meter struct {
+	Calls int `firestore:"calls" json:"calls"`
+	// Measured is how many of Calls reported the tokens in Input and Output.
+	Measured int       `firestore:"measured" json:"measured"`
+	Input    int       `firestore:"input" json:"inputTokens"`
+	Output   int       `firestore:"output" json:"outputTokens"`
+	Spent    money.USD `firestore:"spent" json:"spentUsd"`
+}
+
+// Plus is the sum of two meters.
+func (m Meter) Plus(o Meter) Meter {
+	return Meter{m.Calls + o.Calls, m.Measured + o.Measured, m.Input + o.Input, m.Output + o.Output, m.Spent + o.Spent}
+}
+
+// Month is everyone's money for one month.
+type Month struct {
+	header
+	quota.Pot
+}
+
+// Validate implements store.Document.
+func (m Month) Validate() error {
+	if m.Spent < 0 || m.Held < 0 {
+		return errNegative
+	}
+	return m.header.Validate()
+}
+
+// clone returns a copy of m that is not nil. Documents are shared within a
+// transaction's group, so their maps are never changed in place.
+func clone[V any](m map[string]V) map[string]V {
+	c := make(map[string]V, len(m)+1)
+	maps.Copy(c, m)
+	return c
+}
+
+// with returns a copy of m that has v at key.
+func with[V any](m map[string]V, key string, v V) map[string]V {
+	m = clone(m)
+	m[key] = v
+	return m
+}

@@ -1,0 +1,48 @@
+package ledger
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/internal/store"
+)
+
+// An indexed timestamp caps a collection at 500 writes a second, and an indexed
+// map costs an index entry for every key.
+func TestEveryTimeMapAndListIsExemptFromIndexingAndEveryExpiryHasItsTTL(t *testing.T) {
+	text, err := os.ReadFile("../../firestore.indexes.json")
+	require.NoError(t, err)
+	var file struct {
+		FieldOverrides []struct {
+			CollectionGroup, FieldPath string
+			TTL                        bool
+			Indexes                    []json.RawMessage
+		}
+	}
+	require.NoError(t, json.Unmarshal(text, &file))
+	hasTTL := map[string]bool{}
+	for _, o := range file.FieldOverrides {
+		assert.Empty(t, o.Indexes)
+		hasTTL[o.CollectionGroup+"."+o.FieldPath] = o.TTL
+	}
+
+	for collection, doc := range map[string]store.Document{
+		"users": user{}, "days": Day{}, "months": Month{}, "refusals": tally{}, "requests": Replay{}, "control": Control{},
+		"windows": window{},
+	} {
+		for _, f := range reflect.VisibleFields(reflect.TypeOf(doc)) {
+			if kind := f.Type.Kind(); kind == reflect.Map || kind == reflect.Slice || f.Type == reflect.TypeFor[time.Time]() {
+				name := f.Tag.Get("firestore")
+				ttl, exempt := hasTTL[collection+"."+name]
+				assert.True(t, exempt, "%s.%s is indexed", collection, name)
+				assert.Equal(t, name == "expireAt", ttl, "the TTL of %s.%s", collection, name)
+			}
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/hadome/hadome/internal/store"
+	"github.com/hadome/hadome/shared/pace"
+)
+
+// windowRetention is past the end of the longest window and wait.
+const windowRetention = 7 * 24 * time.Hour
+
+// window is the sliding window of one provider and model.
+type window struct {
+	header
+	pace.Log
+}
+
+// Window keeps a provider's sliding window in Firestore, where every instance of
+// every function shares it. It is given a store of its own, so that bookings do
+// not queue behind admissions.
+func (l *Ledger) Window(s *store.Store, provider, model string) pace.Keeper {
+	return windowKeeper{store: s, key: l.root + "windows/" + provider + "-" + Digest(model)}
+}
+
+type windowKeeper struct {
+	store *store.Store
+	key   string
+}
+
+func (k windowKeeper) Change(ctx context.Context, change func(pace.Log) (pace.Log, error)) error {
+	_, err := store.Update(ctx, k.store, []string{k.key}, func(tx *store.Tx) (pace.Log, error) {
+		log, err := k.get(tx)
+		if err == nil {
+			log, err = change(log)
+		}
+		tx.Put(k.key, window{stamp(time.Now().Add(windowRetention)), log}) // not written, after an error
+		return log, err
+	})
+	return err
+}
+
+func (k windowKeeper) Read(ctx context.Context) (pace.Log, error) {
+	return store.View(ctx, k.store, []string{k.key}, k.get)
+}
+
+func (k windowKeeper) get(tx *store.Tx) (pace.Log, error) {
+	w, err := store.Get[window](tx, k.key)
+	return w.Log, err
+}

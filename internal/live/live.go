@@ -1,0 +1,120 @@
+// Package live is the policy in force: the file, with the pauses and overrides
+// that the owner has since put in Firestore.
+package live
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/policy"
+)
+
+// maxAge keeps a change in force everywhere within 5 s, for one read by each
+// instance in that time.
+const maxAge = 4 * time.Second
+
+// State is the policy in force and the control document behind it.
+type State struct {
+	Policy *policy.Policy
+	ledger.Control
+
+	readAt time.Time
+}
+
+// Source reads the State, and remembers it briefly.
+type Source struct {
+	file   *policy.Policy
+	ledger *ledger.Ledger
+	now    func() time.Time
+	log    *slog.Logger
+
+	reads  singleflight.Group
+	latest atomic.Pointer[State]
+}
+
+// New returns a Source for the policy in file.
+func New(file *policy.Policy, l *ledger.Ledger, now func() time.Time, log *slog.Logger) *Source {
+	return &Source{file: file, ledger: l, now: now, log: log}
+}
+
+// Get returns the State. It fails rather than return a stale one: a kill switch
+// that cannot be read may have been thrown.
+func (s *Source) Get(ctx context.Context) (*State, error) {
+	if state := s.latest.Load(); state != nil && s.now().Sub(state.readAt).Abs() < maxAge {
+		return state, nil
+	}
+	state, err, _ := s.reads.Do("", func() (any, error) {
+		readAt := s.now()
+		control, err := s.ledger.Control(context.WithoutCancel(ctx)) // others wait on this read too
+		if err != nil {
+			return nil, err
+		}
+		return s.adopt(ctx, control, readAt), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return state.(*State), nil
+}
+
+// Latest is the State as it was last read or changed, however long ago. It is nil
+// before the first Get.
+func (s *Source) Latest() *State { return s.latest.Load() }
+
+// Change edits the control document. This instance obeys the result at once.
+func (s *Source) Change(ctx context.Context, edit func(*ledger.Control) error) (*State, error) {
+	control, err := s.ledger.ChangeControl(ctx, edit)
+	if err != nil {
+		return nil, err
+	}
+	return s.adopt(ctx, control, s.now()), nil
+}
+
+func (s *Source) adopt(ctx context.Context, control ledger.Control, readAt time.Time) *State {
+	state := &State{Control: control, readAt: readAt}
+	if last := s.latest.Load(); last != nil && maps.Equal(last.Overrides, control.Overrides) {
+		state.Policy = last.Policy
+	} else {
+		state.Policy = s.overridden(ctx, control.Overrides)
+	}
+	s.latest.Store(state)
+	return state
+}
+
+// overridden applies every override that fits. One may not, if it was set under
+// another policy file, and that must not lift the others.
+func (s *Source) overridden(ctx context.Context, overrides map[string]string) *policy.Policy {
+	if p, err := s.file.With(overrides); err == nil {
+		return p
+	}
+	// Keys are tried with their siblings, since a rule such as burst needs both of its.
+	groups := map[string]map[string]string{}
+	for key, value := range overrides {
+		parent := strings.TrimSuffix(key, path.Ext(key))
+		if parent == "limits" {
+			parent = key
+		}
+		if groups[parent] == nil {
+			groups[parent] = map[string]string{}
+		}
+		groups[parent][key] = value
+	}
+	p := s.file
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if next, err := p.With(groups[name]); err == nil {
+			p = next
+		} else {
+			s.log.WarnContext(ctx, "a live override does not fit the policy, and is ignored", "key", name, "error", err)
+		}
+	}
+	return p
+}

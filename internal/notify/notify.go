@@ -1,0 +1,134 @@
+// Package notify gets each report and alert to every channel, once.
+//
+// An instance may have no CPU after a response, so a message is first posted to
+// an outbox in Firestore, and leaves it only when its channel has taken it.
+// Whichever call next sees a letter waiting carries it. One is repeated only if
+// its courier stops between sending it and saying so.
+package notify
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/hadome/hadome/internal/channel"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/report"
+)
+
+// moment is the longest that a learner's call waits for an alert to go out.
+const moment = 750 * time.Millisecond
+
+// Notifier posts messages and carries them.
+type Notifier struct {
+	live   *live.Source
+	router *channel.Router
+	now    func() time.Time
+	log    *slog.Logger
+
+	// direct holds, by channel, the id of the last report that went out without the
+	// outbox, which therefore cannot tell a retry that it did.
+	direct sync.Map
+}
+
+// New returns a Notifier for the router's channels. With none, messages go only to
+// the log.
+func New(source *live.Source, router *channel.Router, now func() time.Time, log *slog.Logger) *Notifier {
+	return &Notifier{live: source, router: router, now: now, log: log}
+}
+
+// Watch posts the alerts that a call's counters raise, and carries any letter that
+// is waiting. When there is neither, which is nearly always, it costs no RPC.
+func (n *Notifier) Watch(ctx context.Context, seen report.Sighting) {
+	state := n.live.Latest()
+	alerts := report.Alerts(state, seen)
+	if len(alerts) == 0 && len(n.due(state.Control, false)) == 0 {
+		return
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		ctx := context.WithoutCancel(ctx)
+		control, err := state.Control, error(nil)
+		if len(alerts) > 0 {
+			control, err = n.post(ctx, alerts)
+		}
+		if err = errors.Join(err, n.carry(ctx, control, false)); err != nil {
+			n.log.WarnContext(ctx, "an alert has not gone out yet", "error", err)
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(moment):
+	}
+}
+
+// Report sends a report unless it has been sent, with everything else that is
+// waiting. If Firestore cannot take it, it goes out directly: that is the morning
+// on which the owner most needs it.
+func (n *Notifier) Report(ctx context.Context, m channel.Message) error {
+	control, err := n.post(ctx, []channel.Message{m})
+	if err == nil {
+		return n.carry(ctx, control, true)
+	}
+	n.log.ErrorContext(ctx, "the report could not be posted, and is sent directly", "error", err, "text", m.Text)
+	return each(n.router.Names(), func(name string) error {
+		err := n.send(ctx, name, m)
+		if err == nil {
+			n.direct.Store(name, m.ID)
+		}
+		return err
+	})
+}
+
+func (n *Notifier) send(ctx context.Context, name string, m channel.Message) error {
+	if id, _ := n.direct.Load(name); id == m.ID {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendWithin)
+	defer cancel()
+	return n.router.Send(ctx, name, m)
+}
+
+// Send sends a message to every channel now, whether or not it was sent before.
+func (n *Notifier) Send(ctx context.Context, m channel.Message) error {
+	return each(n.router.Names(), func(name string) error { return n.router.Send(ctx, name, m) })
+}
+
+// post puts in the outbox those of messages that have never been in it.
+func (n *Notifier) post(ctx context.Context, messages []channel.Message) (ledger.Control, error) {
+	var posted []channel.Message
+	var dropped []ledger.Letter
+	state, err := n.live.Change(ctx, func(c *ledger.Control) error {
+		posted, dropped = post(c, messages, n.router.Names(), n.now())
+		return nil
+	})
+	if err != nil {
+		return ledger.Control{}, err
+	}
+	for _, m := range posted {
+		level := slog.LevelWarn
+		if m.Kind == "report" {
+			level = slog.LevelInfo
+		}
+		n.log.Log(ctx, level, m.Kind, "id", m.ID, "text", m.Text)
+	}
+	for _, l := range dropped {
+		n.log.ErrorContext(ctx, "a channel's outbox is full, and its oldest message is dropped", "channel", l.Channel, "text", l.Text)
+	}
+	return state.Control, nil
+}
+
+// each runs do for every channel at once, so that a slow one holds up no other.
+func each(channels []string, do func(name string) error) error {
+	errs := make([]error, len(channels))
+	var wg sync.WaitGroup
+	for i, name := range channels {
+		wg.Go(func() { errs[i] = do(name) })
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}

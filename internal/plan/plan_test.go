@@ -1,0 +1,154 @@
+package plan_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/functions"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/plan"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/internal/report"
+)
+
+const (
+	cent = money.Dollar / 100
+	// At this price the worst call of extract costs 10 cents, and of wordEnrichment 1.
+	byOutput = "{gemini: {model: m, price: {input: 0, output: 100}}}"
+	rising   = "{gemini: {model: gemini-3.6-flash}}"
+)
+
+var now = time.Date(2026, time.December, 25, 12, 0, 0, 0, time.UTC)
+
+func parse(t *testing.T, limits, providers string) *policy.Policy {
+	t.Helper()
+	p, err := policy.Parse("test", fmt.Appendf(nil, `
+limits: {%s}
+features:
+  extract: {per_day: 1, max_output_tokens: 1000}
+  wordEnrichment: {per_day: 1, max_output_tokens: 100}
+models: {providers: %s}`, limits, providers), functions.Features)
+	require.NoError(t, err)
+	return p
+}
+
+func with(t *testing.T, p *policy.Policy, overrides map[string]string) *policy.Policy {
+	t.Helper()
+	p, err := p.With(overrides)
+	require.NoError(t, err)
+	return p
+}
+
+func ExampleWorstMonth() {
+	p, _ := policy.Load("words", functions.Features)
+	fmt.Println(plan.WorstMonth(p, now))
+	// Output: $30.00
+}
+
+func TestTheLowestLimitBinds(t *testing.T) {
+	for limits, want := range map[string]plan.Worst{
+		"global_per_day: 10": {Call: 10 * cent, Day: 100 * cent, Month: 3100 * cent, Binds: plan.GlobalCap},
+		"global_per_day: 0":  {Call: 10 * cent, Day: 0, Month: 0, Binds: plan.GlobalCap},
+		"global_per_day: 10, budget: {usd_per_day: 2, usd_per_month: 40}": {Call: 10 * cent, Day: 100 * cent, Month: 3100 * cent, Binds: plan.GlobalCap},
+		"global_per_day: 10, budget: {usd_per_day: 0.5}":                  {Call: 10 * cent, Day: 50 * cent, Month: 1550 * cent, Binds: plan.DayBudget},
+		"global_per_day: 10, budget: {usd_per_day: 1, usd_per_month: 9}":  {Call: 10 * cent, Day: 100 * cent, Month: 900 * cent, Binds: plan.MonthBudget},
+		"global_per_day: 10, budget: {usd_per_month: 0.2}":                {Call: 10 * cent, Day: 20 * cent, Month: 20 * cent, Binds: plan.MonthBudget},
+	} {
+		assert.Equal(t, want, plan.New(parse(t, limits, byOutput), now).Worst, limits)
+	}
+}
+
+func TestAFeatureCountsUnlessBothItsCapsAreZero(t *testing.T) {
+	p := parse(t, "global_per_day: 10", byOutput)
+	closed := plan.New(with(t, p, map[string]string{"features.extract.per_day": "0"}), now)
+	assert.Equal(t, 310*cent, closed.Month)
+	assert.Equal(t, plan.Worst{Binds: plan.UserCaps}, closed.Features["extract"])
+
+	paidOnly := with(t, p, map[string]string{"features.extract.per_day": "0", "features.extract.paid_per_day": "1"})
+	assert.Equal(t, 3100*cent, plan.WorstMonth(paidOnly, now))
+}
+
+func TestAHugeCapDoesNotWrapRound(t *testing.T) {
+	p := parse(t, "global_per_day: 1", byOutput)
+	p.Limits.GlobalPerDay = math.MaxInt
+	huge := plan.New(p, now)
+	assert.Equal(t, plan.Uncountable, huge.Month)
+	assert.Equal(t, plan.Uncountable, huge.Firestore.Calls)
+	assert.Equal(t, plan.Uncountable, huge.KeyLimits["gemini"].SpendCap)
+
+	p.Limits.Budget.PerDay = new(money.Dollar)
+	assert.Equal(t, 31*money.Dollar, plan.WorstMonth(p, now))
+}
+
+func TestARiseIsShownOnlyWithinTheComing31Days(t *testing.T) {
+	p := parse(t, "global_per_day: 10", rising)
+	near := plan.New(p, now)
+	require.NotNil(t, near.Rise)
+	assert.Equal(t, "2027-01-01", near.Rise.From)
+	assert.Equal(t, 2*near.Month, near.Rise.Month)
+	assert.GreaterOrEqual(t, near.KeyLimits["gemini"].SpendCap, near.Rise.Month)
+
+	assert.NotNil(t, plan.New(p, now.AddDate(0, 0, -24)).Rise)
+	assert.Nil(t, plan.New(p, now.AddDate(0, 0, -25)).Rise)
+	assert.Nil(t, plan.New(p, now.AddDate(0, 0, 7)).Rise)
+}
+
+func TestAProposalIsTheHighestCapThatFitsAfterARise(t *testing.T) {
+	p, later := parse(t, "global_per_day: 300, reserved_for_paid: 100", rising), now.AddDate(0, 1, 0)
+	for _, budget := range []money.USD{3 * money.Dollar, 20 * money.Dollar, 999_999_999 * money.Dollar} {
+		proposal := plan.Propose(p, now, budget)
+		require.True(t, proposal.Fits, budget)
+		proposed := with(t, p, proposal.Settings)
+		assert.Equal(t, plan.GlobalCap, plan.New(proposed, later).Binds)
+		assert.Less(t, proposed.Limits.ReservedForPaid, proposed.Limits.GlobalPerDay)
+
+		proposed.Limits.Budget = policy.Budget{}
+		assert.Equal(t, proposal.Month, plan.WorstMonth(proposed, later))
+		assert.LessOrEqual(t, proposal.Month, budget)
+		proposed.Limits.GlobalPerDay++
+		assert.Greater(t, plan.WorstMonth(proposed, later), budget)
+	}
+}
+
+func TestNothingIsProposedBelowOneCallADay(t *testing.T) {
+	p := parse(t, "global_per_day: 10", byOutput)
+	assert.Equal(t, plan.Proposal{Budget: 309 * cent, Least: 310 * cent}, plan.Propose(p, now, 309*cent))
+	assert.Equal(t, 1, plan.Propose(p, now, 310*cent).GlobalPerDay)
+}
+
+func TestAFreeModelKeepsItsCap(t *testing.T) {
+	p := parse(t, "global_per_day: 10", "{gemini: {model: m, price: {input: 0, output: 0}}}")
+	assert.Equal(t, "10", plan.Propose(p, now, money.Dollar).Settings["limits.global_per_day"])
+}
+
+func TestFirestoreCountsEachPacedProvider(t *testing.T) {
+	p := parse(t, "global_per_day: 100000", "{openai: {model: gpt-4o, rate_limit: {rpm: 5}}}")
+	assert.Equal(t, plan.Firestore{
+		ReadsPerCall: 8, WritesPerCall: 9, Calls: 31 * (8*3 + 9*9) * cent,
+		Instances: 6, Control: 1_205_280_000, MillionRefusals: 180 * cent,
+	}, plan.New(p, now).Firestore)
+}
+
+func TestMeansAreOverTheCallsThatWereMeasured(t *testing.T) {
+	day := func(name string, m ledger.Meter) report.Day {
+		return report.Day{Figures: &report.Figures{Features: map[string]ledger.Meter{name: m}}}
+	}
+	days := []report.Day{
+		day("a", ledger.Meter{Calls: 3, Measured: 1, Input: 100, Output: 10}),
+		day("a", ledger.Meter{Calls: 1, Measured: 1, Input: 300, Output: 30}),
+		day("b", ledger.Meter{Calls: 1, Spent: cent}),
+	}
+	used := plan.Used(days)
+	assert.Equal(t, &plan.Use{Calls: 5, Spent: cent, MeanInput: new(200), MeanOutput: new(20)}, used.Use)
+	assert.Equal(t, plan.Use{Calls: 1, Spent: cent}, used.Features["b"])
+
+	days = append(days, report.Unavailable("2026-12-24", errors.New("corrupt")))
+	assert.Equal(t, plan.RealUse{Unavailable: "2026-12-24: corrupt"}, plan.Used(days))
+}

@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/money"
+)
+
+// complete fills in the defaults that depend on other keys, and checks what no
+// key can show alone.
+func (p *Policy) complete(c *checker) {
+	p.Name = cmp.Or(p.Name, p.App)
+	if l := p.Limits; l.ReservedForPaid > l.GlobalPerDay && l.GlobalPerDay > 0 {
+		c.fail("limits.reserved_for_paid", "%d is more than the %d calls of global_per_day", l.ReservedForPaid, l.GlobalPerDay)
+	}
+	if len(p.Features) == 0 {
+		c.fail("features", "must list at least one feature")
+	}
+	for _, name := range sortedKeys(p.Features) {
+		p.Features[name] = p.Features[name].complete(c, name, p.declared)
+	}
+	p.Models.complete(c)
+	for _, name := range sortedKeys(p.Channels) {
+		p.Channels[name] = p.Channels[name].complete(c, name)
+	}
+	if p.Currency != nil && p.Currency.PerUSD == 0 {
+		c.fail("currency.per_usd", "must be more than zero")
+	}
+}
+
+func (f Feature) complete(c *checker, name string, declared []*feature.Feature) Feature {
+	key := "features." + name
+	var names []string
+	for _, d := range declared {
+		if names = append(names, d.Name); d.Name == name {
+			f.Declared = d
+		}
+	}
+	if f.Declared == nil {
+		c.fail(key, "unknown feature: there are %s", strings.Join(names, ", "))
+		return f
+	}
+	f.MaxOutputTokens = cmp.Or(f.MaxOutputTokens, f.Declared.MaxOutputTokens)
+	f.Timeout = cmp.Or(f.Timeout, f.Declared.Timeout)
+	f.Bounds = f.Declared.Bounds()
+	for _, field := range sortedKeys(f.Input) {
+		given := f.Input[field]
+		switch own, ok := f.Bounds[field]; {
+		case !ok:
+			c.fail(key+".input."+field, "unknown field: those with a length are %s", strings.Join(sortedKeys(f.Bounds), ", "))
+		case given.MaxItems > 0 && own.MaxItems == 0:
+			c.fail(key+".input."+field+".max_items", "%s is not a list", field)
+		default:
+			f.Bounds[field] = feature.Bound{
+				MaxChars: cmp.Or(given.MaxChars, own.MaxChars),
+				MaxItems: cmp.Or(given.MaxItems, own.MaxItems),
+				Truncate: given.Overflow == "truncate",
+			}
+		}
+	}
+	return f
+}
+
+// plainName is what may name a provider or a channel: it becomes part of keys and reports.
+var plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,39}$`)
+
+func (c *checker) checkName(key, name string) {
+	if !plainName.MatchString(name) {
+		c.fail(key, "a name is a letter, then up to 39 letters, digits, - and _")
+	}
+}
+
+func (ch Channel) complete(c *checker, name string) Channel {
+	key := "channels." + name
+	c.checkName(key, name)
+	if ch.Kind = cmp.Or(ch.Kind, name); !slices.Contains([]string{"slack", "discord", "webhook"}, ch.Kind) {
+		c.fail(key+".kind", "is required, since the channel's name is not one of slack, discord, webhook")
+	}
+	if ch.RateLimit.TPM > 0 {
+		c.fail(key+".rate_limit.tpm", "is for providers: a channel's window counts messages, as rpm")
+	}
+	return ch
+}
+
+func (m *Models) complete(c *checker) {
+	names := sortedKeys(m.Providers)
+	for _, name := range names {
+		m.Providers[name] = m.Providers[name].complete(c, name)
+	}
+	switch {
+	case len(names) == 0:
+		c.fail("models.providers", "must list at least one provider")
+	case len(m.Chain) == 0 && len(names) > 1:
+		c.fail("models.chain", "is required with more than one provider, to say in which order they are tried")
+	case len(m.Chain) == 0:
+		m.Chain = names
+	}
+	for i, name := range m.Chain {
+		if !slices.Contains(names, name) {
+			c.fail("models.chain", "%q is not one of the providers: %s", name, strings.Join(names, ", "))
+		} else if slices.Contains(m.Chain[:i], name) {
+			c.fail("models.chain", "%q is listed twice", name)
+		}
+	}
+}
+
+// keyVariables is where each kind of provider finds its key by default.
+var keyVariables = map[string]string{"gemini": "GEMINI_API_KEY", "openai": "OPENAI_API_KEY"}
+
+func (p Provider) complete(c *checker, name string) Provider {
+	key := "models.providers." + name
+	c.checkName(key, name)
+	p.Kind = cmp.Or(p.Kind, name)
+	switch {
+	case keyVariables[p.Kind] == "":
+		c.fail(key+".kind", "is required, since the provider's name is not one of %s", strings.Join(sortedKeys(keyVariables), ", "))
+	case p.Vertex != nil && (p.Kind != "gemini" || p.APIKeyEnv != ""):
+		c.fail(key+".vertex", "is for kind gemini, and in place of api_key_env")
+	case p.Vertex == nil:
+		p.APIKeyEnv = cmp.Or(p.APIKeyEnv, keyVariables[p.Kind])
+	}
+
+	if p.Tier != "" && (p.Kind != "openai" || tiers[baseModel(p.Model)] == nil) {
+		c.fail(key+".tier", "is for OpenAI's %s: for other models, give rate_limit", strings.Join(sortedKeys(tiers), " and "))
+	}
+	if _, paced := p.Pace(); !paced && p.RateLimit != (RateLimit{}) {
+		c.fail(key+".rate_limit", "needs tpm or rpm")
+	}
+
+	known, listed := catalogue[baseModel(p.Model)]
+	p.Thinking = cmp.Or(p.Thinking, known.thinking)
+	switch {
+	case p.Price == nil && !listed:
+		c.fail(key+".model", "no price is known for %q: add price: {input: USD, output: USD} per million tokens, or use one of %s",
+			p.Model, strings.Join(sortedKeys(catalogue), ", "))
+	case p.Price != nil && max(p.Price.Input, p.Price.Output) > money.MaxPrice:
+		c.fail(key+".price", "must be at most %s per million tokens", money.MaxPrice)
+	}
+	return p
+}

@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/shared/llm"
+)
+
+// PriceAt is what the provider charges at a time.
+func (p Provider) PriceAt(at time.Time) money.Price {
+	if p.Price != nil {
+		return money.Price(*p.Price)
+	}
+	return catalogue[baseModel(p.Model)].priceAt(at)
+}
+
+// Hold is what usage would cost at the dearest provider of the chain.
+func (p *Policy) Hold(usage llm.Usage, at time.Time) (hold money.USD) {
+	for _, name := range p.Models.Chain {
+		hold = max(hold, p.Models.Providers[name].PriceAt(at).Cost(usage.Input, usage.Output))
+	}
+	return hold
+}
+
+// MaxUsage is the most that one call to a served feature can be billed for.
+func (p *Policy) MaxUsage(name string) llm.Usage {
+	f := p.Features[name]
+	return f.Declared.MaxUsage(f.Bounds, p.Language, f.MaxOutputTokens)
+}
+
+// MaxHold is the worst case of one call to a served feature.
+func (p *Policy) MaxHold(name string, at time.Time) money.USD {
+	return p.Hold(p.MaxUsage(name), at)
+}
+
+// Cost is the bill for usage at a provider of the chain. A retired model may be
+// rerouted to a dearer one, so the reply is priced by the model that it names:
+// at that model's rate, or if there is none, at the dearest known.
+func (p *Policy) Cost(provider, model string, usage llm.Usage, at time.Time) money.USD {
+	asked := p.Models.Providers[provider]
+	if model == "" || baseModel(model) == baseModel(asked.Model) {
+		return asked.PriceAt(at).Cost(usage.Input, usage.Output)
+	}
+	var named, dearest money.USD
+	found := false
+	consider := func(id string, price money.Price) {
+		cost := price.Cost(usage.Input, usage.Output)
+		dearest = max(dearest, cost)
+		if baseModel(id) == baseModel(model) {
+			named, found = max(named, cost), true
+		}
+	}
+	for id, known := range catalogue {
+		consider(id, known.priceAt(at))
+	}
+	for _, other := range p.Models.Providers {
+		consider(other.Model, other.PriceAt(at))
+	}
+	if found {
+		return named
+	}
+	return dearest
+}

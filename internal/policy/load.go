@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// DefaultPreset is the policy when none is named.
+const DefaultPreset = "words"
+
+// maxFile is far more than any policy needs.
+const maxFile = 256 << 10
+
+//go:embed presets/*.yaml
+var presets embed.FS
+
+// Presets lists the policies that ship with Hadome.
+func Presets() []string {
+	entries, _ := presets.ReadDir("presets") // embedded above
+	var names []string
+	for _, e := range entries {
+		names = append(names, strings.TrimSuffix(e.Name(), ".yaml"))
+	}
+	return names
+}
+
+// Preset returns a preset's text.
+func Preset(name string) ([]byte, error) {
+	text, err := presets.ReadFile("presets/" + name + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("no preset is called %q: there are %s", name, strings.Join(Presets(), ", "))
+	}
+	return text, nil
+}
+
+// Load reads the preset or else the file called name, for a program that has
+// these features.
+func Load(name string, features []*feature.Feature) (*Policy, error) {
+	name = cmp.Or(name, DefaultPreset)
+	if text, err := Preset(name); err == nil {
+		return Parse(name, text, features)
+	}
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the policy %q is neither a file nor a preset (%s)", name, strings.Join(Presets(), ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(name, text, features)
+}
+
+// Parse reads a policy's text. The error lists the mistakes, each as
+// "name: line N: key: what is wrong".
+func Parse(name string, text []byte, features []*feature.Feature) (*Policy, error) {
+	root, err := parseYAML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return decode(name, text, root, features)
+}
+
+func decode(name string, text []byte, root *yaml.Node, features []*feature.Feature) (*Policy, error) {
+	c := &checker{source: source{name: name, text: text, root: root, lines: map[string]int{}}}
+	if c.walk("", root, reflect.TypeFor[Policy](), ""); c.mistakes != nil {
+		return nil, c.err()
+	}
+
+	p := &Policy{
+		Version: 1, App: "app", TimeZone: Zone{time.UTC}, Database: "hadome", Transactions: "locking", Language: refusal.English,
+		AppCheck: AppCheckOff,
+		Limits:   Limits{RefundsPerDay: 2},
+		Runtime:  Runtime{MaxInstances: 2, Concurrency: 80},
+		source:   c.source, declared: features,
+	}
+	if err := root.Decode(p); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, yamlError(err, text))
+	}
+	if p.complete(c); c.mistakes != nil {
+		return nil, c.err()
+	}
+	return p, nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
+	if len(text) > maxFile {
+		return nil, fmt.Errorf("a policy is at most %d KiB", maxFile>>10)
+	}
+	var doc, extra yaml.Node
+	dec := yaml.NewDecoder(bytes.NewReader(text))
+	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil, errors.New("the policy is empty: `hadome init` writes one to start from")
+	} else if err != nil {
+		return nil, yamlError(err, text)
+	}
+	if err := dec.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
+		return nil, fmt.Errorf("line %d: a second YAML document begins here, and a policy is one", extra.Line)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return nil, yamlError(err, text)
+	}
+	return doc.Content[0], nil
+}
+
+var (
+	yamlPrefix = regexp.MustCompile(`^yaml: (unmarshal errors:\s*)?`)
+	// oddSpace is a space outside a comment that YAML does not take for one. Pasting
+	// from a page, or typing with an input method on, leaves them.
+	oddSpace = regexp.MustCompile(`(?m)^[^#\n]*[\x{a0}\x{3000}]`)
+)
+
+// yamlError rewords the parser's error for the person who edits the file.
+func yamlError(err error, text []byte) error {
+	msg := yamlPrefix.ReplaceAllString(err.Error(), "")
+	switch odd := oddSpace.FindIndex(text); {
+	case strings.Contains(msg, "UTF-8"):
+		msg += ": save the file as UTF-8"
+	case odd != nil:
+		msg += fmt.Sprintf(": line %d holds a no-break or full-width space", 1+bytes.Count(text[:odd[0]], []byte("\n")))
+	case strings.Contains(msg, "cannot start any token"):
+		msg += ": indent with spaces, not tabs, and begin no line or value with @ or `"
+	}
+	return errors.New(msg)
+}

@@ -1,0 +1,177 @@
+// Package policy reads the policy file, in which the owner sets every cap, bound
+// and model, and answers what a call may cost under it.
+package policy
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hadome/hadome/internal/feature"
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+// Policy is a checked policy file with its defaults filled in. It is never
+// changed once loaded.
+//
+// Besides yaml, the fields' tags say what the file must hold: required, oneof,
+// min and max (of a whole number or a duration), and like (a pattern, put into
+// words by the is tag).
+type Policy struct {
+	Version      int                `yaml:"version" min:"1" max:"1"`
+	App          string             `yaml:"app" like:"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$" is:"up to 63 letters, digits, - and _"`
+	Name         string             `yaml:"name"`
+	TimeZone     Zone               `yaml:"time_zone"`
+	Database     string             `yaml:"database" like:"^([a-z][a-z0-9-]{2,61}[a-z0-9]|\\(default\\))$" is:"4 to 63 lower-case letters, digits and -, or (default)"`
+	Transactions string             `yaml:"transactions" oneof:"locking optimistic"`
+	Language     refusal.Language   `yaml:"language" oneof:"ja en"`
+	AppCheck     string             `yaml:"app_check" oneof:"off monitor enforce"`
+	Limits       Limits             `yaml:"limits" required:"true"`
+	Features     map[string]Feature `yaml:"features" required:"true"`
+	Models       Models             `yaml:"models" required:"true"`
+	Channels     map[string]Channel `yaml:"channels"`
+	Currency     *Currency          `yaml:"currency"`
+	Runtime      Runtime            `yaml:"runtime"`
+
+	source   source
+	declared []*feature.Feature
+}
+
+// What to make of a call's App Check token.
+const (
+	AppCheckOff     = "off"
+	AppCheckMonitor = "monitor"
+	AppCheckEnforce = "enforce"
+)
+
+// Limits are the rules that span features. A nil one is off.
+type Limits struct {
+	GlobalPerDay int `yaml:"global_per_day" required:"true"`
+	Burst        *struct {
+		Calls  int           `yaml:"calls" required:"true"`
+		Window time.Duration `yaml:"window" required:"true" max:"24h"`
+	} `yaml:"burst"`
+	NewAccount *struct {
+		Age    time.Duration `yaml:"age" required:"true"`
+		PerDay int           `yaml:"per_day" required:"true"`
+	} `yaml:"new_account"`
+	Budget          Budget `yaml:"budget"`
+	RefundsPerDay   int    `yaml:"refunds_per_day"`
+	ReservedForPaid int    `yaml:"reserved_for_paid"`
+}
+
+// Budget caps model spend. A nil one is off.
+type Budget struct {
+	PerDay   *money.USD `yaml:"usd_per_day"`
+	PerMonth *money.USD `yaml:"usd_per_month"`
+}
+
+// Feature is one served feature's own limits.
+type Feature struct {
+	PerDay          int                   `yaml:"per_day" required:"true"`
+	PaidPerDay      *int                  `yaml:"paid_per_day"`
+	MaxOutputTokens int                   `yaml:"max_output_tokens" min:"1" max:"1000000"`
+	Timeout         time.Duration         `yaml:"timeout" max:"30m"`
+	Input           map[string]inputBound `yaml:"input"`
+
+	// Declared is the feature itself, and Bounds its own with Input laid over them.
+	Declared *feature.Feature `yaml:"-"`
+	Bounds   feature.Bounds   `yaml:"-"`
+}
+
+type inputBound struct {
+	MaxChars int    `yaml:"max_chars" min:"1" max:"262144"`
+	MaxItems int    `yaml:"max_items" min:"1" max:"262144"`
+	Overflow string `yaml:"overflow" oneof:"refuse truncate"`
+}
+
+// Models are the providers, and the order in which they are tried.
+type Models struct {
+	Chain     []string            `yaml:"chain"`
+	Providers map[string]Provider `yaml:"providers" required:"true"`
+}
+
+// Provider is one model at one vendor.
+type Provider struct {
+	Kind      string    `yaml:"kind" oneof:"gemini openai"`
+	Model     string    `yaml:"model" required:"true" like:"^[A-Za-z0-9][A-Za-z0-9._:/@-]*$" is:"a model's id, such as gemini-3.5-flash-lite"`
+	BaseURL   string    `yaml:"base_url" like:"^https?://[^\\s@/?#]+(/[^\\s?#]*)?$" is:"an http or https URL with no credentials or query"`
+	APIKeyEnv string    `yaml:"api_key_env" like:"^[A-Z_][A-Z0-9_]*$" is:"the name of an environment variable, not the secret itself"`
+	Thinking  string    `yaml:"thinking" oneof:"minimal low medium high"`
+	Tier      string    `yaml:"tier" oneof:"free 1 2 3 4 5"`
+	RateLimit RateLimit `yaml:"rate_limit"`
+	Vertex    *struct {
+		Project  string `yaml:"project"`
+		Location string `yaml:"location" required:"true"`
+	} `yaml:"vertex"`
+	Price *struct {
+		Input  money.USD `yaml:"input" required:"true"`
+		Output money.USD `yaml:"output" required:"true"`
+	} `yaml:"price"`
+}
+
+// NeedsKey reports whether APIKeyEnv must be set. Vertex AI uses the function's
+// own identity, and an OpenAI-compatible server may ask for none.
+func (p Provider) NeedsKey() bool { return p.Vertex == nil && (p.Kind != "openai" || p.BaseURL == "") }
+
+// Channel is somewhere that reports and alerts go.
+type Channel struct {
+	Kind      string    `yaml:"kind" oneof:"slack discord webhook"`
+	URLEnv    string    `yaml:"url_env" required:"true" like:"^[A-Z_][A-Z0-9_]*$" is:"the name of an environment variable, not the secret itself"`
+	RateLimit RateLimit `yaml:"rate_limit"`
+}
+
+// Currency is a second currency in which to show the plan. Nothing is counted in it.
+type Currency struct {
+	Code string `yaml:"code" required:"true" like:"^[A-Z]{3}$" is:"three capital letters, such as JPY"`
+	// PerUSD is how much of it a dollar buys.
+	PerUSD money.USD `yaml:"per_usd" required:"true"`
+}
+
+// Runtime bounds each deployed function.
+type Runtime struct {
+	MaxInstances int `yaml:"max_instances" min:"1" max:"1000"`
+	Concurrency  int `yaml:"concurrency" min:"1" max:"1000"`
+}
+
+// Served lists the names of the features that the policy serves, in the order in
+// which they were declared.
+func (p *Policy) Served() []string {
+	var names []string
+	for _, f := range p.declared {
+		if _, ok := p.Features[f.Name]; ok {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// Rules are the limits on a call to a served feature.
+func (p *Policy) Rules(name string) quota.Limits {
+	f := p.Features[name]
+	rules := quota.Limits{
+		PerDay:          f.PerDay,
+		PaidPerDay:      f.PerDay,
+		GlobalPerDay:    p.Limits.GlobalPerDay,
+		ReservedForPaid: p.Limits.ReservedForPaid,
+		Burst:           (*quota.Burst)(p.Limits.Burst),
+		NewAccount:      (*quota.NewAccount)(p.Limits.NewAccount),
+		DayBudget:       p.Limits.Budget.PerDay,
+		MonthBudget:     p.Limits.Budget.PerMonth,
+		RefundsPerDay:   p.Limits.RefundsPerDay,
+	}
+	if f.PaidPerDay != nil {
+		rules.PaidPerDay = *f.PaidPerDay
+	}
+	return rules
+}
+
+// Local is t on the policy's calendar.
+func (p *Policy) Local(t time.Time) time.Time { return t.In(p.TimeZone.location) }
+
+// Source names the file or preset that the policy came from, and gives its text.
+func (p *Policy) Source() (name string, text []byte) { return p.source.name, p.source.text }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hadome/hadome/internal/money"
+)
+
+const (
+	// A listed price is old after staleAfter, and a change is near within notice.
+	staleAfter = 180 * 24 * time.Hour
+	notice     = 60 * 24 * time.Hour
+
+	// Outside these, a price per million tokens is more likely in another unit.
+	lowestPlausible  = cent
+	highestPlausible = 1000 * money.Dollar
+)
+
+// Warnings lists what is allowed in the policy but likely to make its figures
+// wrong, each with its line. A budget is only as true as its prices.
+func (p *Policy) Warnings(now time.Time) []string {
+	warnings := []string{}
+	for _, name := range p.Models.Chain {
+		key := "models.providers." + name
+		p.Models.Providers[name].warn(now, func(subkey, format string, args ...any) {
+			warnings = append(warnings, p.source.remark(key+"."+subkey, format, args...).Error())
+		})
+	}
+	for _, name := range p.Served() {
+		if tokens := p.MaxUsage(name).Total(); !p.fitsSomeWindow(tokens) {
+			warnings = append(warnings, p.source.remark("features."+name,
+				"its largest call is %d tokens, more than any provider's TPM, and would always be provider_busy", tokens).Error())
+		}
+		hold := p.MaxHold(name, now)
+		for _, budget := range []*money.USD{p.Limits.Budget.PerDay, p.Limits.Budget.PerMonth} {
+			if budget != nil && hold > *budget {
+				warnings = append(warnings, p.source.remark("limits.budget",
+					"%s is less than the worst call of %s, %s, which will always be refused", *budget, name, hold).Error())
+			}
+		}
+	}
+	return warnings
+}
+
+func (p *Policy) fitsSomeWindow(tokens int) bool {
+	return slices.ContainsFunc(p.Models.Chain, func(name string) bool {
+		limits, _ := p.Models.Providers[name].Pace()
+		return limits.TPM == 0 || tokens <= limits.TPM
+	})
+}
+
+func (p Provider) warn(now time.Time, warn func(subkey, format string, args ...any)) {
+	known, price := catalogue[baseModel(p.Model)], p.PriceAt(now)
+	if strings.HasSuffix(p.Model, "-latest") {
+		warn("model", "is an alias: a reply that names a model with no price is charged at the dearest known")
+	}
+	if p.BaseURL != "" && p.APIKeyEnv == keyVariables["openai"] {
+		warn("base_url", "will be sent %s if that is set: give api_key_env unless the key is for this server", p.APIKeyEnv)
+	}
+	if !known.retires.IsZero() && now.Add(notice).After(known.retires) {
+		warn("model", "%s may be shut down from %s, and its calls sent to a dearer model", p.Model, known.retires.Format(time.DateOnly))
+	}
+	for _, next := range known.prices {
+		if next.from.After(now) && next.from.Before(now.Add(notice)) {
+			warn("model", "the price of %s changes on %s, to %s in and %s out per million tokens",
+				p.Model, next.from.Format(time.DateOnly), next.Input, next.Output)
+		}
+	}
+
+	switch listed := known.priceAt(now); {
+	case p.Price == nil:
+		if now.Sub(pricesChecked) > staleAfter {
+			warn("model", "the price of %s is old: it was checked in %s; compare it with the vendor's, and set price",
+				p.Model, pricesChecked.Format("January 2006"))
+		}
+	case min(price.Input, price.Output) < lowestPlausible || max(price.Input, price.Output) > highestPlausible:
+		warn("price", "%s in and %s out is implausible: a price is in US dollars per million tokens", price.Input, price.Output)
+	case price.Output < price.Input:
+		warn("price", "output cheaper than input is implausible: are the two swapped?")
+	case price.Input < listed.Input || price.Output < listed.Output:
+		warn("price", "is implausible: it is below the list price of %s, %s in and %s out, so spend may be undercounted",
+			p.Model, listed.Input, listed.Output)
+	}
+}

@@ -1,0 +1,121 @@
+// Package report turns the ledger's figures into what the owner reads. A figure
+// that could not be read is unavailable, with the reason, and never 0.
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hadome/hadome/internal/guard/quota"
+	"github.com/hadome/hadome/internal/ledger"
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/policy"
+	"github.com/hadome/hadome/shared/llm"
+)
+
+// ErrPastRetention is why a day that is no longer kept is unavailable.
+var ErrPastRetention = fmt.Errorf("figures are kept for %d days", ledger.Retention/(24*time.Hour))
+
+// Day is one day's use: its Figures, or why they are Unavailable.
+type Day struct {
+	Date        string `json:"day"`
+	Unavailable string `json:"unavailable,omitempty"`
+	*Figures
+
+	// Err is the error behind Unavailable.
+	Err error `json:"-"`
+}
+
+// Figures are a day's figures.
+type Figures struct {
+	Calls struct {
+		Used  int `json:"used"`
+		Limit int `json:"limit"`
+	} `json:"calls"`
+	Money
+	Month  Money     `json:"month"`
+	Tokens llm.Usage `json:"tokens"`
+
+	Features  map[string]ledger.Meter `json:"features"`
+	Providers map[string]ledger.Meter `json:"providers"`
+	Refusals  map[string]int          `json:"refusals"`
+	Failures  map[string]int          `json:"failures"`
+
+	// Each call used is Metered, InFlight or Unsettled. Gap is how many are not,
+	// and is zero unless something has gone round the guard.
+	Metered   int              `json:"metered"`
+	InFlight  int              `json:"inFlight"`
+	Unsettled ledger.Unsettled `json:"unsettled"`
+	Gap       int              `json:"gap"`
+	// Overruns counts the bills that were above their hold.
+	Overruns int `json:"overruns"`
+}
+
+// Money is what a day or a month has spent and holds, against its budget.
+type Money struct {
+	Spent  money.USD  `json:"spentUsd"`
+	Held   money.USD  `json:"heldUsd"`
+	Budget *money.USD `json:"budgetUsd,omitempty"`
+}
+
+// Days reads days, written as 2006-01-02, under the policy in force.
+func Days(ctx context.Context, l *ledger.Ledger, p *policy.Policy, now time.Time, dates ...string) []Day {
+	now = p.Local(now)
+	days := make([]Day, len(dates))
+	for i, read := range l.Figures(ctx, dates...) {
+		switch {
+		case read.Date < quota.DayOf(now.Add(-ledger.Retention)):
+			days[i] = Unavailable(read.Date, ErrPastRetention)
+		case read.Date > quota.DayOf(now):
+			days[i] = Unavailable(read.Date, errors.New("that day has not come yet"))
+		case read.Err != nil:
+			days[i] = Unavailable(read.Date, read.Err)
+		default:
+			days[i] = Day{Date: read.Date, Figures: figures(read, p, now)}
+		}
+	}
+	return days
+}
+
+// Unavailable is a day that could not be read.
+func Unavailable(date string, err error) Day {
+	return Day{Date: date, Unavailable: err.Error(), Err: err}
+}
+
+func figures(read ledger.Figures, p *policy.Policy, now time.Time) *Figures {
+	day := read.Day
+	f := &Figures{
+		Money:    Money{Spent: day.Spent, Held: day.Held, Budget: p.Limits.Budget.PerDay},
+		Month:    Money{Spent: read.Month.Spent, Held: read.Month.Held, Budget: p.Limits.Budget.PerMonth},
+		Features: orEmpty(day.Features), Providers: orEmpty(day.Providers),
+		Refusals: orEmpty(read.Refusals), Failures: orEmpty(day.Failures),
+		InFlight: day.Open, Unsettled: day.Unsettled, Overruns: day.Overruns,
+	}
+	f.Calls.Used, f.Calls.Limit = day.Calls, p.Limits.GlobalPerDay
+	if day.Recorded() && read.Date != quota.DayOf(now) {
+		f.Calls.Limit, f.Budget = day.Cap, day.Budget
+	}
+	if !now.Before(day.HeldUntil) {
+		// Every lease has run out, though nothing has come by to close them yet.
+		f.InFlight = 0
+		f.Unsettled.Calls += day.Open
+		f.Unsettled.Spent += day.Held
+	}
+	for _, m := range day.Providers {
+		f.Metered += m.Calls
+		f.Tokens.Input += m.Input
+		f.Tokens.Output += m.Output
+	}
+	f.Gap = f.Calls.Used - f.Metered - f.InFlight - f.Unsettled.Calls
+	return f
+}
+
+// orEmpty makes a map that holds nothing {} in JSON, not null.
+func orEmpty[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return m
+}
