@@ -158,8 +158,9 @@ func TestABillAboveItsHoldIsRecordedInFullAndLogged(t *testing.T) {
 	assert.Zero(t, day.Held)
 	assert.Equal(t, 1, day.Overruns)
 	lines := w.logLines()
-	require.Len(t, lines, 1)
-	assert.Equal(t, "WARNING", lines[0].Severity)
+	call := lines[len(lines)-1] // after the budget's alerts
+	assert.Equal(t, "extract", call.Function)
+	assert.Equal(t, "WARNING", call.Severity)
 	assert.Contains(t, w.logs.String(), `"aboveHold":true`)
 	assert.Equal(t, refusal.Budget, w.call(w.user(), "extract").Reason())
 }

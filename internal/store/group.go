@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -16,10 +17,13 @@ import (
 const (
 	// maxGroup keeps a commit well inside Firestore's 10 MiB.
 	maxGroup = 250
-	// A failed attempt is followed by a random pause, below a bound that doubles
-	// from minPause to maxPause.
-	minPause = 20 * time.Millisecond
-	maxPause = 320 * time.Millisecond
+	// A failed attempt is followed by a random pause, whose bound doubles from minPause
+	// to maxPause. After a conflict it is at least as long as the attempt took, up to
+	// longPause: those who waited long on each other must be set well apart, or they
+	// meet again.
+	minPause  = 20 * time.Millisecond
+	maxPause  = 320 * time.Millisecond
+	longPause = 2 * time.Second
 )
 
 // member is one change, waiting for a transaction to carry it.
@@ -73,7 +77,7 @@ func (m *member) apply(docs *documents) (err error) {
 		return err
 	}
 	m.sent = m.sent || len(tx.staged) > 0
-	docs.accept(tx.staged)
+	maps.Copy(docs.written, tx.staged)
 	return nil
 }
 
@@ -97,11 +101,17 @@ func (s *Store) enqueue(m *member) {
 // run makes attempts until nobody is waiting.
 func (s *Store) run() {
 	for pause := minPause; s.anyWaiting(); {
-		if s.attempt() {
+		start := time.Now()
+		err := s.attempt()
+		if err == nil {
 			pause = minPause
 			continue
 		}
-		time.Sleep(rand.N(pause))
+		bound := pause
+		if conflict(err) {
+			bound = max(pause, min(time.Since(start), longPause))
+		}
+		time.Sleep(rand.N(bound))
 		pause = min(2*pause, maxPause)
 	}
 }
@@ -121,8 +131,8 @@ func (s *Store) head() []*member {
 	return slices.Clone(s.queue[:min(len(s.queue), maxGroup)])
 }
 
-// attempt runs one transaction, and reports whether it answered its group.
-func (s *Store) attempt() bool {
+// attempt runs one transaction, and answers its group unless it returns an error.
+func (s *Store) attempt() error {
 	// No member's context will do: one that gives up must not take the rest along.
 	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
@@ -150,7 +160,7 @@ func (s *Store) attempt() bool {
 		for _, m := range group {
 			m.failed(err)
 		}
-		return false
+		return err
 	}
 
 	s.mu.Lock()
@@ -159,7 +169,7 @@ func (s *Store) attempt() bool {
 	for _, m := range group {
 		m.done <- errors.Join(err, results[m])
 	}
-	return true
+	return nil
 }
 
 // conflict reports whether another transaction got in first. The commit, if one

@@ -79,7 +79,7 @@ func optimistically(ctx context.Context, client *firestore.Client, decide func(*
 		case read == nil:
 			batch.Set(ref, doc)
 		case read.Exists():
-			batch.Update(ref, fields(doc), firestore.LastUpdateTime(read.UpdateTime))
+			batch.Update(ref, changes(docs.original[key], doc), firestore.LastUpdateTime(read.UpdateTime))
 		default:
 			batch.Create(ref, doc)
 		}
@@ -88,13 +88,20 @@ func optimistically(ctx context.Context, client *firestore.Client, decide func(*
 	return err
 }
 
-// fields is a whole document as updates, since Set takes no precondition.
-func fields(doc Document) []firestore.Update {
-	v := reflect.ValueOf(doc)
+// changes is the fields in which doc differs from was, or all if was is nil. Set
+// would be simpler, but takes no precondition. The first field is always among
+// them, since an update needs one.
+func changes(was, doc Document) []firestore.Update {
+	before, after := reflect.ValueOf(was), reflect.ValueOf(doc)
 	var updates []firestore.Update
-	for _, f := range reflect.VisibleFields(v.Type()) {
-		if name := f.Tag.Get("firestore"); name != "" {
-			updates = append(updates, firestore.Update{FieldPath: firestore.FieldPath{name}, Value: v.FieldByIndex(f.Index).Interface()})
+	for _, f := range reflect.VisibleFields(after.Type()) {
+		name := f.Tag.Get("firestore")
+		if name == "" {
+			continue
+		}
+		value := after.FieldByIndex(f.Index).Interface()
+		if updates == nil || was == nil || !reflect.DeepEqual(before.FieldByIndex(f.Index).Interface(), value) {
+			updates = append(updates, firestore.Update{FieldPath: firestore.FieldPath{name}, Value: value})
 		}
 	}
 	return updates

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"cloud.google.com/go/firestore"
 )
@@ -31,7 +30,10 @@ type Tx struct {
 func Get[D Document](tx *Tx, key string) (D, error) {
 	doc, ok := tx.staged[key]
 	if !ok {
-		doc, ok = tx.docs.current[key]
+		doc, ok = tx.docs.written[key]
+	}
+	if !ok {
+		doc, ok = tx.docs.original[key]
 	}
 	var d D
 	if ok {
@@ -50,7 +52,7 @@ func Get[D Document](tx *Tx, key string) (D, error) {
 			return d, fmt.Errorf("%w: %s: %w", ErrCorrupt, key, err)
 		}
 	}
-	tx.docs.current[key] = d
+	tx.docs.original[key] = d
 	return d, nil
 }
 
@@ -78,17 +80,17 @@ type documents struct {
 	// err is the first failed read, which spoils the attempt for everyone.
 	err error
 
-	read    map[string]*firestore.DocumentSnapshot
-	current map[string]Document
-	written map[string]Document // nil deletes
+	read     map[string]*firestore.DocumentSnapshot
+	original map[string]Document // those of read that have been decoded
+	written  map[string]Document // nil deletes
 }
 
 func newDocuments(client *firestore.Client, getAll getAll) *documents {
 	return &documents{
 		client: client, getAll: getAll,
-		read:    map[string]*firestore.DocumentSnapshot{},
-		current: map[string]Document{},
-		written: map[string]Document{},
+		read:     map[string]*firestore.DocumentSnapshot{},
+		original: map[string]Document{},
+		written:  map[string]Document{},
 	}
 }
 
@@ -118,9 +120,4 @@ func (d *documents) fetch(keys ...string) error {
 		d.read[wanted[i]] = snap
 	}
 	return d.err
-}
-
-func (d *documents) accept(staged map[string]Document) {
-	maps.Copy(d.current, staged)
-	maps.Copy(d.written, staged)
 }

@@ -15,6 +15,9 @@ import (
 const peerDir = "scripts/bench/peer"
 
 func installLimiter(ctx context.Context) error {
+	if _, err := os.Stat(peerDir + "/node_modules"); err == nil {
+		return nil
+	}
 	cmd := exec.CommandContext(ctx, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
 	cmd.Dir = peerDir
 	if out, err := cmd.CombinedOutput(); err != nil {

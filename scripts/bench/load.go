@@ -11,27 +11,31 @@ import (
 
 const users = 200
 
-// alone times one call at a time.
+// alone times one call at a time. The contenders take turns, so that a machine or a
+// JVM whose speed drifts favours none of them.
 func (b *bench) alone(ctx context.Context) error {
 	var rows []table.Row
 	for _, on := range b.backends {
-		for _, c := range slices.Concat([]contender{lockingFloor, locking, optimisticFloor, optimistic}, b.peers) {
-			if !b.wants("alone/" + on.name + "/" + c.name) {
-				continue
-			}
-			err := with(ctx, on, c, arena{globalCap: noCap}, 1, func(t *trial) {
+		all := slices.Concat([]contender{lockingFloor, locking, optimisticFloor, optimistic}, b.peers)
+		all = slices.DeleteFunc(all, func(c contender) bool { return !b.wants("alone/" + on.name + "/" + c.name) })
+		tallies := make([]tally, len(all))
+		for turn := range 5 * len(all) {
+			i := turn % len(all)
+			err := with(ctx, on, all[i], arena{globalCap: noCap}, 1, func(t *trial) {
 				calls := func() {
-					for n := range 100 {
+					for n := range 20 {
 						t.call(ctx, n%10)
 					}
 				}
-				calls() // to warm the connection, and Java
-				m := t.measure(calls)
-				rows = append(rows, table.Row{on.name, c.name, ms(m.percentile(50)), m.perCall(m.rpcs), m.perCall(m.reads), m.perCall(m.writes)})
+				calls() // to warm up
+				tallies[i] = tallies[i].plus(t.measure(calls))
 			})
 			if err != nil {
 				return err
 			}
+		}
+		for i, m := range tallies {
+			rows = append(rows, table.Row{on.name, all[i].name, ms(m.percentile(50)), m.perCall(m.rpcs), m.perCall(m.reads), m.perCall(m.writes)})
 		}
 	}
 	printTable("One call alone", table.Row{"Emulator", "Guard", "Median ms", "RPCs", "Reads", "Writes"}, rows)

@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -29,13 +30,30 @@ const anyPort = "127.0.0.1:0"
 func main() {
 	log.SetFlags(0)
 	only := flag.String("only", "", "measure only what matches this `regexp`, as in spike/google/hadome")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *only)
+	err := profiled(*profile, func() error { return run(ctx, *only) })
 	stop()
 	if err != nil {
 		log.Fatal("bench: ", err)
 	}
+}
+
+func profiled(name string, work func() error) error {
+	if name == "" {
+		return work()
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return err
+	}
+	defer pprof.StopCPUProfile()
+	return work()
 }
 
 // bench is one run.

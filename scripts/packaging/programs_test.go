@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +98,7 @@ func (s shell) serve(name string, args ...string) (_ shell, url string) {
 	addr := free.Addr().String()
 	require.NoError(s.t, free.Close())
 
-	s.env = append(s.env[:len(s.env):len(s.env)], "PORT="+strings.TrimPrefix(addr, "127.0.0.1:"))
+	s.env = append(slices.Clip(s.env), "PORT="+strings.TrimPrefix(addr, "127.0.0.1:"))
 	cmd := s.command(name, args...)
 	cmd.Stdout, cmd.Stderr = s.t.Output(), s.t.Output()
 	require.NoError(s.t, cmd.Start())

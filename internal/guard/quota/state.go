@@ -79,19 +79,19 @@ type User struct {
 // UserDay is what a user did on one day.
 type UserDay struct {
 	Uses    map[string]int `firestore:"uses"`
-	Refunds int            `firestore:"refunds"`
+	Refunds int            `firestore:"refunds,omitempty"`
 }
 
 // Open is an admitted call: what it took, and where to give that back.
 type Open struct {
 	Feature string    `firestore:"feature"`
 	Day     string    `firestore:"day"`
-	Paid    bool      `firestore:"paid"`
+	Paid    bool      `firestore:"paid,omitempty"`
 	Hold    money.USD `firestore:"hold"`
 	At      time.Time `firestore:"at"`
 	Until   time.Time `firestore:"until"`
-	Request string    `firestore:"request"`
-	Digest  string    `firestore:"digest"`
+	Request string    `firestore:"request,omitempty"`
+	Digest  string    `firestore:"digest,omitempty"`
 }
 
 // Day is everyone's counters for one day.

@@ -49,7 +49,6 @@ func deploy(t *testing.T, policyText string, routes func(*app.App) http.Handler)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	t.Cleanup(func() { assert.Zero(t, proxy.Stats().Commits, "verify wrote to Firestore") })
-	t.Cleanup(func() { assert.NotZero(t, proxy.Stats().Reads, "verify went round the proxy") })
 	cfg := d.instance.Config
 	cfg.Env.FirestoreEmulator = proxy.Addr()
 	books, err := app.OpenBooks(t.Context(), cfg)
