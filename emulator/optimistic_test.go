@@ -1,0 +1,56 @@
+package emulator_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hadome/hadome/internal/refusal"
+)
+
+var optimistic = "transactions: optimistic\n" + policyOf("extract: {per_day: 5}")
+
+func TestASpikeOverEightOptimisticInstancesAdmitsExactlyTheCap(t *testing.T) {
+	s := setup{yaml: optimistic, set: map[string]string{"limits.global_per_day": "150"}, instances: 8, storeTimeout: time.Minute}
+	onBoth(t, s, func(t *testing.T, w *world) {
+		assert.Equal(t, map[refusal.Reason]int{answered: 150, refusal.GlobalCap: 50}, w.crowd(200, "extract"))
+		assert.Equal(t, 150, w.Model.Count())
+		assert.Equal(t, 150, w.today().Metered)
+		assert.Zero(t, w.today().Held)
+	})
+}
+
+// An optimistic commit sends only the fields that changed, so each kind of document
+// is taken through a change that adds and one that removes.
+func TestEveryKindOfDocumentChangesInOptimisticMode(t *testing.T) {
+	paced := strings.Replace(optimistic, "lite}", "lite, rate_limit: {rpm: 9, window_ms: 3600000}}", 1)
+	onBoth(t, setup{yaml: paced}, func(t *testing.T, w *world) {
+		u, input := w.user(), withRequestID(textOf("They were reluctant."), "once")
+		for range 2 {
+			require.Equal(t, answered, w.send(u, "extract", input).Reason())
+		}
+		assert.Equal(t, 1, w.uses(u, "extract"))
+		assert.Equal(t, 1, w.today().Metered)
+		window, err := w.books().Windows["gemini"].Snapshot(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, w.today().Tokens.Total(), window.TokensUsed)
+
+		_, err = w.books().Live.Pause(t.Context(), "extract")
+		require.NoError(t, err)
+		w.advance(5 * time.Second)
+		assert.Equal(t, refusal.Paused, w.call(u, "extract").Reason())
+		_, err = w.books().Live.Resume(t.Context(), "extract")
+		require.NoError(t, err)
+
+		w.advance(16 * time.Hour) // into the next day, while the answer is still replayed
+		forgotten, err := w.books().Ledger.Forget(t.Context(), u.uid, w.policy.Local(w.now()))
+		require.NoError(t, err)
+		assert.Equal(t, 1, forgotten.Erased.Answers)
+		assert.Empty(t, w.state(u).User.Days)
+		require.Equal(t, answered, w.send(u, "extract", input).Reason())
+		assert.Equal(t, 2, w.Model.Count())
+	})
+}
