@@ -39,7 +39,7 @@ func Handler(a *app.App) http.Handler {
 		reply := struct {
 			Day  string `json:"day"`
 			Done bool   `json:"done"`
-		}{Day: quota.DayBefore(now), Done: true}
+		}{Day: quota.DaysAgo(now, 1), Done: true}
 
 		w.Header().Set("Content-Type", "application/json")
 		if err := send(ctx, a.Books, reply.Day, now); err != nil {

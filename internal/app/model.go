@@ -28,7 +28,7 @@ func (b *Books) model(ctx context.Context) (llm.Provider, error) {
 		if window, ok := b.Windows[name]; ok {
 			p = paced.New(p, window, b.Log.With("provider", name))
 		}
-		chain = append(chain, failover.Link{Name: name, Provider: b.Live.Resting(name, p)})
+		chain = append(chain, failover.Link{Name: name, Provider: b.Live.WithRests(name, p)})
 	}
 	return chain, nil
 }

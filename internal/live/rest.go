@@ -25,9 +25,9 @@ const (
 
 var errResting = errors.New("resting after its last failure")
 
-// Resting wraps a provider of the policy. After a rate limit or an empty account
+// WithRests wraps a provider of the policy. After a rate limit or an empty account
 // it is left alone for a fitting time, by every instance of every function.
-func (s *Source) Resting(name string, next llm.Provider) llm.Provider {
+func (s *Source) WithRests(name string, next llm.Provider) llm.Provider {
 	return llm.ProviderFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		var known ledger.Rest
 		if state := s.Latest(); state != nil { // as fresh as this call's own check for a pause
@@ -83,6 +83,18 @@ func (s *Source) changeRests(ctx context.Context, edit func(map[string]ledger.Re
 	if _, err := s.Change(ctx, func(c *ledger.Control) error { edit(c.Rests); return nil }); err != nil {
 		s.log.WarnContext(ctx, "a provider's rest could not be recorded", "error", err)
 	}
+}
+
+// Resting is the providers of the chain that are being left alone. An unfunded one
+// is among them until it has answered again.
+func (s *State) Resting(now time.Time) map[string]ledger.Rest {
+	resting := map[string]ledger.Rest{}
+	for _, name := range s.Policy.Models.Chain {
+		if rest := s.Rests[name]; rest.Unfunded || now.Before(rest.Until) {
+			resting[name] = rest
+		}
+	}
+	return resting
 }
 
 // ChainResting is what a call would fail with if every provider of the chain is

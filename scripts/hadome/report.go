@@ -52,13 +52,7 @@ reported, and sent, as unavailable, and the command then exits non-zero.`,
 			}
 			defer books.Close()
 
-			p, figures := cfg.Policy, report.Day{}
-			if state, err := books.Live.Get(ctx); err != nil {
-				figures = report.Unavailable(date, err)
-			} else {
-				p = state.Policy
-				figures = report.Days(ctx, books.Ledger, p, now, date)[0]
-			}
+			p, _, figures := readDay(ctx, books, date)
 			message := report.Morning(p, figures, now)
 			if asJSON {
 				err = printJSON(out, struct {

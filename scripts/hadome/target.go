@@ -12,6 +12,7 @@ import (
 
 	"github.com/hadome/hadome/internal/app"
 	"github.com/hadome/hadome/internal/emulator"
+	"github.com/hadome/hadome/internal/live"
 	"github.com/hadome/hadome/internal/logging"
 	"github.com/hadome/hadome/internal/policy"
 )
@@ -82,4 +83,29 @@ func needEmulator(project string, variables ...string) error {
 		}
 	}
 	return nil
+}
+
+// withBooks opens the target's books for as long as use runs.
+func (t *target) withBooks(ctx context.Context, use func(*app.Books) error) error {
+	cfg, err := t.find(ctx)
+	if err != nil {
+		return err
+	}
+	books, err := app.OpenBooks(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer books.Close()
+	return use(books)
+}
+
+// whose names the books, so that a change made to the wrong ones is noticed.
+func whose(cfg app.Config) string { return cfg.Policy.Name + " in " + cfg.Env.Project }
+
+// changeFailed tells a change that was refused from one whose fate is unknown.
+func changeFailed(err error) error {
+	if mistake, ok := errors.AsType[live.Mistake](err); ok {
+		return mistake
+	}
+	return fmt.Errorf("writing to Firestore: %w; `hadome usage` shows what is in force", err)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hadome/hadome/internal/guard/quota"
 	"github.com/hadome/hadome/internal/ledger"
 	"github.com/hadome/hadome/internal/live"
+	"github.com/hadome/hadome/internal/policy"
 	"github.com/hadome/hadome/internal/report"
 )
 
@@ -26,59 +27,6 @@ type usage struct {
 	// Windows and controls are as they stand now, whichever day is shown.
 	Windows map[string]report.Window `json:"windows,omitzero"`
 	*controls
-}
-
-// controls are what is in force besides the policy file.
-type controls struct {
-	PausedAll bool `json:"pausedAll"`
-	// Paused names each served feature that is stopped, by either kind of pause.
-	Paused    []string           `json:"paused"`
-	Overrides map[string]string  `json:"overrides"`
-	Resting   map[string]resting `json:"resting"`
-}
-
-// resting is a provider that is not called before Until. An unfunded one is
-// listed until it has answered again.
-type resting struct {
-	Unfunded bool      `json:"unfunded"`
-	Since    time.Time `json:"since"`
-	Until    time.Time `json:"until"`
-}
-
-func controlsOf(s *live.State, now time.Time) *controls {
-	p := s.Policy
-	c := &controls{PausedAll: s.PausedAll, Overrides: map[string]string{}, Resting: map[string]resting{}}
-	c.Paused = slices.DeleteFunc(p.Served(), func(name string) bool { return !s.IsPaused(name) })
-	maps.Copy(c.Overrides, s.Overrides)
-	for _, name := range p.Models.Chain {
-		if rest := s.Rests[name]; rest.Unfunded || now.Before(rest.Until) {
-			c.Resting[name] = resting{rest.Unfunded, p.Local(rest.Since), p.Local(rest.Until)}
-		}
-	}
-	return c
-}
-
-func (c *controls) lines() string {
-	var b strings.Builder
-	if len(c.Paused) > 0 {
-		fmt.Fprintf(&b, "Paused: %s\n", strings.Join(c.Paused, ", "))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Resting)) {
-		if r := c.Resting[name]; r.Unfunded {
-			fmt.Fprintf(&b, "Unfunded: %s, since %s; the first call after %s tries it again\n", name, r.Since.Format(time.DateTime), r.Until.Format(time.DateTime))
-		} else {
-			fmt.Fprintf(&b, "Resting: %s, after a rate limit, until %s\n", name, r.Until.Format(time.DateTime))
-		}
-	}
-	return b.String() + overrideLines(c.Overrides)
-}
-
-func overrideLines(overrides map[string]string) string {
-	var b strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(overrides)) {
-		fmt.Fprintf(&b, "Override: %s = %s\n", key, overrides[key])
-	}
-	return b.String()
 }
 
 func usageCommand() *cobra.Command {
@@ -130,8 +78,7 @@ func parseDay(day string, now time.Time) (string, error) {
 	case "today":
 		return quota.DayOf(now), nil
 	case "yesterday":
-		// In UTC, where summer time never skips an hour.
-		return quota.DayOf(time.Date(now.Year(), now.Month(), now.Day()-1, 0, 0, 0, 0, time.UTC)), nil
+		return quota.DaysAgo(now, 1), nil
 	}
 	if _, err := time.Parse(time.DateOnly, day); err != nil {
 		return "", fmt.Errorf("--day is %q: it must be a date as YYYY-MM-DD, today or yesterday", day)
@@ -145,15 +92,21 @@ func readUsage(ctx context.Context, cfg app.Config, date string) usage {
 		return usage{Day: report.Unavailable(date, err)}
 	}
 	defer books.Close()
+	_, state, day := readDay(ctx, books, date)
+	if state == nil {
+		return usage{Day: day}
+	}
+	return usage{Day: day, Windows: report.Windows(ctx, books.Windows), controls: controlsOf(state, books.Now())}
+}
+
+// readDay reads a day under the policy in force. If that cannot be read, the state
+// is nil, the policy is the file's, and the day is unavailable.
+func readDay(ctx context.Context, books *app.Books, date string) (*policy.Policy, *live.State, report.Day) {
 	state, err := books.Live.Get(ctx)
 	if err != nil {
-		return usage{Day: report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err))}
+		return books.Policy, nil, report.Unavailable(date, fmt.Errorf("reading Firestore: %w", err))
 	}
-	return usage{
-		Day:      report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0],
-		Windows:  report.Windows(ctx, books.Windows),
-		controls: controlsOf(state, books.Now()),
-	}
+	return state.Policy, state, report.Days(ctx, books.Ledger, state.Policy, books.Now(), date)[0]
 }
 
 func printUsage(out io.Writer, cfg app.Config, u usage) error {

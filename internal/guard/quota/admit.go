@@ -41,7 +41,7 @@ func Admit(l Limits, s State, c Call, now time.Time) (State, *refusal.Refusal) {
 	s.User.Recent = l.Burst.record(s.User.Recent, now)
 
 	// Yesterday stays, for calls that cross midnight and clocks that lag.
-	oldest := DayBefore(now)
+	oldest := DaysAgo(now, 1)
 	maps.DeleteFunc(s.User.Days, func(day string, _ UserDay) bool { return day < oldest })
 
 	s.Day.count(open, +1)

@@ -5,9 +5,9 @@ import "time"
 // DayOf names t's calendar day, as 2006-01-02.
 func DayOf(t time.Time) string { return t.Format(time.DateOnly) }
 
-// DayBefore names the day before t's.
-func DayBefore(t time.Time) string {
-	return DayOf(time.Date(t.Year(), t.Month(), t.Day()-1, 0, 0, 0, 0, time.UTC)) // where no hour is skipped
+// DaysAgo names the day that is n days before t's.
+func DaysAgo(t time.Time, n int) string {
+	return DayOf(time.Date(t.Year(), t.Month(), t.Day()-n, 0, 0, 0, 0, time.UTC)) // where no hour is skipped
 }
 
 // MonthOf names a day's month, as 2006-01.

@@ -39,7 +39,7 @@ func (h *history) days(ctx context.Context, now time.Time, read func(context.Con
 	var wanted []string
 	for i := range days {
 		// In UTC, where summer time never skips an hour.
-		date := quota.DayOf(time.Date(now.Year(), now.Month(), now.Day()-(daysShown-1-i), 0, 0, 0, 0, time.UTC))
+		date := quota.DaysAgo(now, daysShown-1-i)
 		if day, ok := known[date]; ok && now.Sub(day.readAt).Abs() < pastMaxAge {
 			days[i], past[date] = day.Day, day
 		} else {

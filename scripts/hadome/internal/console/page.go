@@ -104,17 +104,8 @@ func (*page) Reasons(counts map[string]int) (rows []reasonRow) {
 	return rows
 }
 
-// Resting is the providers that are left alone. An unfunded one is listed until
-// it has answered again.
-func (p *page) Resting() map[string]ledger.Rest {
-	resting := map[string]ledger.Rest{}
-	for _, name := range p.Policy.Models.Chain {
-		if rest := p.State.Rests[name]; rest.Unfunded || p.Now.Before(rest.Until) {
-			resting[name] = rest
-		}
-	}
-	return resting
-}
+// Resting is the providers that are left alone.
+func (p *page) Resting() map[string]ledger.Rest { return p.State.Resting(p.Now) }
 
 // Clock is t on the policy's calendar.
 func (p *page) Clock(t time.Time) string { return p.Policy.Local(t).Format(time.DateTime) }

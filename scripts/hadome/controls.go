@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hadome/hadome/internal/live"
+)
+
+// controls are what is in force besides the policy file.
+type controls struct {
+	PausedAll bool `json:"pausedAll"`
+	// Paused names each served feature that is stopped, by either kind of pause.
+	Paused    []string           `json:"paused"`
+	Overrides map[string]string  `json:"overrides"`
+	Resting   map[string]resting `json:"resting"`
+}
+
+// resting is a provider that is not called before Until. An unfunded one is
+// listed until it has answered again.
+type resting struct {
+	Unfunded bool      `json:"unfunded"`
+	Since    time.Time `json:"since"`
+	Until    time.Time `json:"until"`
+}
+
+func controlsOf(s *live.State, now time.Time) *controls {
+	p := s.Policy
+	c := &controls{PausedAll: s.PausedAll, Overrides: map[string]string{}, Resting: map[string]resting{}}
+	c.Paused = slices.DeleteFunc(p.Served(), func(name string) bool { return !s.IsPaused(name) })
+	maps.Copy(c.Overrides, s.Overrides)
+	for name, rest := range s.Resting(now) {
+		c.Resting[name] = resting{rest.Unfunded, p.Local(rest.Since), p.Local(rest.Until)}
+	}
+	return c
+}
+
+func (c *controls) lines() string {
+	var b strings.Builder
+	if len(c.Paused) > 0 {
+		fmt.Fprintf(&b, "Paused: %s\n", strings.Join(c.Paused, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Resting)) {
+		if r := c.Resting[name]; r.Unfunded {
+			fmt.Fprintf(&b, "Unfunded: %s, since %s; the first call after %s tries it again\n", name, r.Since.Format(time.DateTime), r.Until.Format(time.DateTime))
+		} else {
+			fmt.Fprintf(&b, "Resting: %s, after a rate limit, until %s\n", name, r.Until.Format(time.DateTime))
+		}
+	}
+	return b.String() + overrideLines(c.Overrides)
+}
+
+func overrideLines(overrides map[string]string) string {
+	var b strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(overrides)) {
+		fmt.Fprintf(&b, "Override: %s = %s\n", key, overrides[key])
+	}
+	return b.String()
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/hadome/hadome/internal/money"
+	"github.com/hadome/hadome/internal/plan"
+	"github.com/hadome/hadome/internal/policy"
+)
+
+var bindingLimits = map[plan.Limit]string{
+	plan.UserCaps: "user caps of 0", plan.GlobalCap: "global cap", plan.DayBudget: "day's budget", plan.MonthBudget: "month's budget",
+}
+
+func (o outlook) print(out io.Writer) error {
+	p := o.policy
+	source, _ := p.Source()
+	overrides := overrideLines(o.Overrides)
+	if o.Overrides == nil {
+		overrides = "Overrides could not be read, so this is the policy file alone."
+	}
+	return printText(out,
+		fmt.Sprintf("%s (%s): %d calls a day, on %s", p.Name, source, p.Limits.GlobalPerDay, describeChain(p)),
+		"Worst month: "+worstMonthLines(p, o.Plan),
+		o.worstGrid()+"\nEach feature's row is its worst if it alone is called, so the rows do not add up.",
+		overrides,
+		o.realUseGrid(),
+		o.firestoreLines(),
+		"Left out:\n"+prefixed("  - ", o.LeftOut),
+		o.keyLines(),
+		prefixed("Warning: ", o.Warnings),
+		o.proposalLines(),
+	)
+}
+
+// worstMonthLines is the worst month and what binds it, and what a coming price
+// makes of it.
+func worstMonthLines(p *policy.Policy, pl plan.Plan) string {
+	s := fmt.Sprintf("%s of model spend, bound by the %s.", inBoth(p, pl.Month), bindingLimits[pl.Binds])
+	if r := pl.Rise; r != nil {
+		s += fmt.Sprintf("\nAt the prices from %s: %s, bound by the %s.", r.From, inBoth(p, r.Month), bindingLimits[r.Binds])
+	}
+	return s
+}
+
+func (o outlook) worstGrid() string {
+	row := func(name string, w plan.Worst) table.Row {
+		return table.Row{name, w.Call, amount(w.Day), amount(w.Month), bindingLimits[w.Binds]}
+	}
+	var rows []table.Row
+	for _, name := range o.policy.Served() {
+		rows = append(rows, row(name, o.Features[name]))
+	}
+	return grid(table.Row{"Worst", "Call", "Day", "Month", "Bound by"}, append(rows, row("In all", o.Worst)))
+}
+
+func (o outlook) realUseGrid() string {
+	switch used := o.RealUse; {
+	case used.Use == nil:
+		return "Real use is unavailable: " + used.Unavailable
+	case used.Calls == 0:
+		return "No calls in the last 7 days."
+	}
+	row := func(name string, u plan.Use) table.Row {
+		if u.MeanInput == nil {
+			return table.Row{name, u.Calls, "not reported", "not reported", u.Spent}
+		}
+		return table.Row{name, u.Calls, *u.MeanInput, *u.MeanOutput, u.Spent}
+	}
+	var rows []table.Row
+	for _, name := range slices.Sorted(maps.Keys(o.RealUse.Features)) {
+		rows = append(rows, row(name, o.RealUse.Features[name]))
+	}
+	return grid(table.Row{"Last 7 days", "Calls", "Mean tokens in", "Mean tokens out", "Spent"}, append(rows, row("In all", *o.RealUse.Use)))
+}
+
+func (o outlook) firestoreLines() string {
+	f := o.Firestore
+	return "Firestore is apart, and under no budget. An estimate at us-central1's list prices:\n" + prefixed("  - ", []string{
+		fmt.Sprintf("%s a month for calls at the global cap, at %d reads and %d writes each", inBoth(o.policy, f.Calls), f.ReadsPerCall, f.WritesPerCall),
+		fmt.Sprintf("%s a month to look for pauses, if all %d instances are always busy", inBoth(o.policy, f.Control), f.Instances),
+		inBoth(o.policy, f.MillionRefusals) + " for a million refusals, which no cap bounds",
+	})
+}
+
+func (o outlook) keyLines() string {
+	var b strings.Builder
+	b.WriteString("Limits to set at the provider, as a third layer. These steps are untried against a real\n" +
+		"account. The quota is twice the global cap, as a provider's day can span two of yours.\n")
+	for _, name := range o.policy.Models.Chain {
+		k := o.KeyLimits[name]
+		fmt.Fprintf(&b, "  %s: a quota of %d requests a day, and a spend cap of %s a month\n%s",
+			name, k.RequestsPerDay, amount(k.SpendCap), prefixed("    ", k.Steps))
+	}
+	return b.String()
+}
+
+func (o outlook) proposalLines() string {
+	pr := o.Proposal
+	if pr == nil {
+		return ""
+	}
+	if !pr.Fits {
+		return fmt.Sprintf("Not even one call a day fits %s: that takes %s a month.\n"+
+			"Lower max_output_tokens or the inputs' max_chars, or choose a cheaper model.", pr.Budget, inBoth(o.policy, pr.Least))
+	}
+	prices := "today's prices"
+	if o.Rise != nil {
+		prices = "the prices from " + o.Rise.From
+	}
+	command := []string{"hadome", "set"}
+	for _, key := range slices.Sorted(maps.Keys(pr.Settings)) {
+		command = append(command, key, pr.Settings[key])
+	}
+	return fmt.Sprintf("%s a month fits %d calls a day: %s at worst, at %s, even with no budget rule.\n"+
+		"Put these values in the policy, or set them live, adding the flags that name your project:\n\n%s",
+		pr.Budget, pr.GlobalPerDay, inBoth(o.policy, pr.Month), prices, strings.Join(command, " "))
+}
+
+func amount(usd money.USD) string {
+	if usd == plan.Uncountable {
+		return "over $9 billion"
+	}
+	return usd.String()
+}
+
+// inBoth is an amount in dollars, and in the policy's second currency if it has one.
+func inBoth(p *policy.Policy, usd money.USD) string {
+	if p.Currency == nil || usd == plan.Uncountable {
+		return amount(usd)
+	}
+	other, places := usd.Dollars()*p.Currency.PerUSD.Dollars(), 2
+	if other >= 100 {
+		places = 0
+	}
+	return fmt.Sprintf("%s (about %.*f %s)", usd, places, other, p.Currency.Code)
+}
