@@ -58,14 +58,14 @@ func deployment(t *testing.T) (*emulator.Stack, map[string]string) {
 	require.NoError(t, err)
 	t.Cleanup(stack.Close)
 
-	policy := "limits: {global_per_day: 99}\nmodels: {providers: {gemini: {model: gemini-3.5-flash-lite}}}\nfeatures:\n"
+	policy := []string{"limits: {global_per_day: 99}", "models: {providers: {gemini: {model: gemini-3.5-flash-lite}}}", "features:"}
 	for _, f := range functions.Features {
-		policy += "  " + f.Name + ": {per_day: 9}\n"
+		policy = append(policy, "  "+f.Name+": {per_day: 9}")
 	}
 	env := stack.Env()
 	env["HADOME_CONFIG"] = filepath.Join(t.TempDir(), "hadome.yaml")
 	env["GOOGLE_GEMINI_BASE_URL"], env["GEMINI_API_KEY"] = stack.ModelURL, "stand-in"
-	write(t, env["HADOME_CONFIG"], policy)
+	write(t, env["HADOME_CONFIG"], strings.Join(policy, "\n"))
 	return stack, env
 }
 
