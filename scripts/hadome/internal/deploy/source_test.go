@@ -95,7 +95,9 @@ func TestTheStagedCopyBuildsAndStartsAnywhereWithItsPolicy(t *testing.T) {
 	require.NoError(t, checkout.Stage(t.Context(), dir, []byte(basics+onGemini+"language: en\n")))
 	require.NoError(t, os.CopyFS(dir, fstest.MapFS{"probe/main.go": {Data: []byte(probeMain)}}))
 	binary := filepath.Join(t.TempDir(), "probe")
-	_, err := output(goCommand(t.Context(), dir, "build", "-ldflags=-s -w", "-o", binary, "./probe"))
+	build := goCommand(t.Context(), dir, "build", "-ldflags=-s -w", "-o", binary, "./probe")
+	build.Env = append(build.Env, "GOFLAGS="+os.Getenv("GOFLAGS")) // other flags would compile every dependency again
+	_, err := output(build)
 	require.NoError(t, err)
 
 	call := func(function string) string {
