@@ -93,7 +93,7 @@ func newSigning(t *testing.T) *signing {
 	require.NoError(t, err)
 	a, err := app.New(t.Context(), app.Config{Env: env, Policy: s.policy, Now: s.now, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
-	server := httptest.NewServer(functions.Mux(a, functions.All(functions.Features)))
+	server := httptest.NewServer(a.Mux(functions.All(functions.Features)))
 	t.Cleanup(func() {
 		server.Close()
 		assert.NoError(t, a.Close())

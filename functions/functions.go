@@ -13,9 +13,7 @@ import (
 	"github.com/hadome/hadome/functions/studyadvice"
 	"github.com/hadome/hadome/functions/wordenrichment"
 	"github.com/hadome/hadome/internal/app"
-	"github.com/hadome/hadome/internal/endpoint"
 	"github.com/hadome/hadome/internal/feature"
-	"github.com/hadome/hadome/internal/refusal"
 )
 
 // Features are the AI features. A policy chooses which of them are served.
@@ -27,36 +25,14 @@ var Features = []*feature.Feature{
 	studyadvice.Feature,
 }
 
-// Function is one deployed function.
-type Function struct {
-	Name string
-	// Private is true of one that only Cloud Scheduler may call. Google Cloud
-	// enforces that, by how the function is deployed.
-	Private bool
-	Handler func(*app.App) http.Handler
-}
-
 // All is the functions of a program that has these features.
-func All(features []*feature.Feature) []Function {
-	var all []Function
+func All(features []*feature.Feature) []app.Function {
+	var all []app.Function
 	for _, f := range features {
-		all = append(all, Function{Name: f.Name, Handler: func(a *app.App) http.Handler { return a.Endpoints.Feature(f.Name) }})
+		all = append(all, app.Function{Name: f.Name, Handler: func(a *app.App) http.Handler { return a.Endpoints.Feature(f.Name) }})
 	}
 	return append(all,
-		Function{Name: quotastatus.Name, Handler: quotastatus.Handler},
-		Function{Name: dailyreport.Name, Handler: dailyreport.Handler, Private: true},
+		app.Function{Name: quotastatus.Name, Handler: quotastatus.Handler},
+		app.Function{Name: dailyreport.Name, Handler: dailyreport.Handler, Private: true},
 	)
-}
-
-// Mux serves functions from one instance, each at /NAME, and at
-// /PROJECT/REGION/NAME where Firebase's clients look for an emulator's.
-func Mux(a *app.App, functions []Function) *http.ServeMux {
-	mux := http.NewServeMux()
-	for _, f := range functions {
-		h := f.Handler(a)
-		mux.Handle("/"+f.Name, h)
-		mux.Handle("/{project}/{region}/"+f.Name, h)
-	}
-	mux.Handle("/", endpoint.Refusing(refusal.NotServed, a.Policy.Language))
-	return mux
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -16,21 +15,9 @@ import (
 	"github.com/hadome/hadome/internal/ledger"
 	"github.com/hadome/hadome/internal/live"
 	"github.com/hadome/hadome/internal/notify"
-	"github.com/hadome/hadome/internal/policy"
 	"github.com/hadome/hadome/internal/store"
 	"github.com/hadome/hadome/shared/pace"
 )
-
-// Config is what an instance is built from.
-type Config struct {
-	Env    Env
-	Policy *policy.Policy
-	Log    *slog.Logger
-	// Now is the clock of the rules; nil is the real one.
-	Now func() time.Time
-	// StoreTimeout is how long a call may wait for Firestore; zero is 10 s.
-	StoreTimeout time.Duration
-}
 
 // Books is the part of an instance that needs only Firestore: enough to read the
 // figures and to work the controls, with no key to a model.

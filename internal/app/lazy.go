@@ -4,40 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"os"
 	"sync"
 
 	"github.com/hadome/hadome/internal/endpoint"
-	"github.com/hadome/hadome/internal/feature"
 	"github.com/hadome/hadome/internal/logging"
-	"github.com/hadome/hadome/internal/policy"
 	"github.com/hadome/hadome/internal/refusal"
 )
-
-// FromEnv is the Config of an instance that has these features, and the policy
-// that the environment names.
-func FromEnv(ctx context.Context, features []*feature.Feature) (Config, error) {
-	return Deployed(ctx, nil, features)
-}
-
-// Deployed is like [FromEnv], but a policy's text, unless it is empty, takes the
-// place of the one that the environment names.
-func Deployed(ctx context.Context, text []byte, features []*feature.Feature) (Config, error) {
-	env, err := ReadEnv(ctx)
-	if err != nil {
-		return Config{}, err
-	}
-	var p *policy.Policy
-	if len(text) > 0 {
-		p, err = policy.Parse("the deployed policy", text, features)
-	} else {
-		p, err = policy.Load(env.Config, features)
-	}
-	if err != nil {
-		return Config{}, err
-	}
-	return Config{Env: env, Policy: p, Log: logging.New(os.Stdout, env.LogLevel, env.Project)}, nil
-}
 
 // Lazy is an instance that is built for its first request. If that fails, the
 // request is refused and the next one tries again, so that a passing fault at

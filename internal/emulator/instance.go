@@ -52,7 +52,7 @@ func (s *Stack) Instance(o InstanceOptions) (*Instance, error) {
 		o.Policy = &unchecked
 	}
 	if o.Routes == nil {
-		o.Routes = func(a *app.App) http.Handler { return functions.Mux(a, functions.All(functions.Features)) }
+		o.Routes = func(a *app.App) http.Handler { return a.Mux(functions.All(functions.Features)) }
 	}
 
 	var a *app.App

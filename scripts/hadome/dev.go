@@ -98,7 +98,7 @@ func (o devOptions) run(ctx context.Context, out io.Writer) error {
 	instance, err := stack.Instance(emulator.InstanceOptions{
 		Config: cfg, Addr: address(loopback, o.port), Live: o.live,
 		Routes: func(a *app.App) http.Handler {
-			mux := functions.Mux(a, functions.All(functions.Features))
+			mux := a.Mux(functions.All(functions.Features))
 			mux.Handle("GET "+stackPath, described)
 			console.Mount(mux, console.Config{
 				Books: a.Books, Refresh: 2 * time.Second,

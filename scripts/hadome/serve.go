@@ -96,13 +96,13 @@ func serve(ctx context.Context, addr string) (err error) {
 func routesFor(target string) (func(*app.App) http.Handler, error) {
 	all := functions.All(functions.Features)
 	if target == "" {
-		return func(a *app.App) http.Handler { return functions.Mux(a, all) }, nil
+		return func(a *app.App) http.Handler { return a.Mux(all) }, nil
 	}
 	var names []string
 	for _, f := range all {
 		if f.Name == target {
 			return func(a *app.App) http.Handler {
-				mux := functions.Mux(a, []functions.Function{f})
+				mux := a.Mux([]app.Function{f})
 				mux.Handle("/{$}", f.Handler(a))
 				return mux
 			}, nil

@@ -67,7 +67,7 @@ func newWorld(t *testing.T, oldNew ...string) *world {
 	w.Instance, err = w.Stack.Instance(emulator.InstanceOptions{
 		Config: app.Config{Policy: p, Now: func() time.Time { return noon.Add(time.Duration(w.elapsed.Load())) }},
 		Routes: func(a *app.App) http.Handler {
-			mux := functions.Mux(a, functions.All(features))
+			mux := a.Mux(functions.All(features))
 			Mount(mux, Config{Books: a.Books, Refresh: 2 * time.Second, Playground: &Playground{Auth: w.Auth}})
 			return mux
 		},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hadome/hadome/functions"
 	"github.com/hadome/hadome/functions/dailyreport"
+	"github.com/hadome/hadome/internal/app"
 	"github.com/hadome/hadome/internal/feature"
 )
 
@@ -131,7 +132,7 @@ func (d Deployment) databaseSteps() []Step {
 }
 
 // functions is those of the served features, and those that every policy has.
-func (d Deployment) functions() []functions.Function {
+func (d Deployment) functions() []app.Function {
 	var served []*feature.Feature
 	for _, name := range d.Policy.Served() {
 		served = append(served, d.Policy.Features[name].Declared)

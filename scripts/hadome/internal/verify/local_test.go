@@ -37,7 +37,7 @@ func parse(t *testing.T, text string) *policy.Policy {
 // diverting serves every function, but gives one route to divert.
 func diverting(feature string, form client.Form, divert func(guarded http.Handler) http.HandlerFunc) func(*app.App) http.Handler {
 	return func(a *app.App) http.Handler {
-		mux := functions.Mux(a, functions.All(functions.Features))
+		mux := a.Mux(functions.All(functions.Features))
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			r.Body = io.NopCloser(bytes.NewReader(body))
