@@ -127,3 +127,11 @@ func TestAFieldWithoutABoundCannotBeDeclared(t *testing.T) {
 	assert.PanicsWithValue(t, `feature "sample": input field Text: it needs a whole number in a chars tag`,
 		func() { feature.New[unbounded, string](spec) })
 }
+
+func TestAFieldCannotTakeTheNameOfTheCallableEnvelope(t *testing.T) {
+	type ambiguous struct {
+		Data string `json:"data" chars:"5"`
+	}
+	assert.PanicsWithValue(t, `feature "sample": input field Data: it needs a json tag with a name other than requestId and data`,
+		func() { feature.New[ambiguous, string](spec) })
+}

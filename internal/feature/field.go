@@ -80,8 +80,9 @@ func fieldOf(sf reflect.StructField) (field, error) {
 	}
 
 	name, options, _ := strings.Cut(sf.Tag.Get("json"), ",")
-	if name == "" || name == requestIDField.name {
-		return field{}, errors.New("it needs a json tag with a name other than requestId")
+	// A plain HTTP call with only a field named data would be read as a callable one.
+	if name == "" || name == requestIDField.name || name == "data" {
+		return field{}, errors.New("it needs a json tag with a name other than requestId and data")
 	}
 	fd := field{name: name, optional: options == "omitempty", choices: strings.Fields(sf.Tag.Get("oneof"))}
 	switch {

@@ -25,7 +25,11 @@ const (
 )
 
 func (k Kind) String() string {
-	return [...]string{"may have been billed", "not billed", "saturated", "rate limited", "unfunded"}[k]
+	names := [...]string{"may have been billed", "not billed", "saturated", "rate limited", "unfunded"}
+	if k < 0 || int(k) >= len(names) {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return names[k]
 }
 
 // Error is a failure whose cost is known.

@@ -85,6 +85,15 @@ func TestAWaitThatIsTooLongIsRefusedAtOnceAndBooksNothing(t *testing.T) {
 	})
 }
 
+func TestANegativeLimitOrRequestIsAnErrorAndNotAFreePass(t *testing.T) {
+	for limits, tokens := range map[Limits]int{
+		{TPM: -1}: 1, {RPM: -1}: 1, {RPM: 1, Window: -time.Second}: 1, {RPM: 1, MaxWait: -time.Second}: 1, {TPM: 10}: -1,
+	} {
+		_, err := NewWindow(limits).Wait(t.Context(), tokens)
+		assert.ErrorContains(t, err, "negative", "%+v, %d", limits, tokens)
+	}
+}
+
 func TestUsageReplacesTheEstimateInTheSnapshot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := NewWindow(Limits{TPM: 1000, RPM: 5})

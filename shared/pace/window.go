@@ -78,7 +78,11 @@ type Booking struct {
 // that would be after MaxWait or ctx's deadline, it returns a [*BusyError] at once.
 // If ctx is cancelled first, the booking is given back.
 func (w *Window) Wait(ctx context.Context, tokens int) (*Booking, error) {
-	if w.limits.TPM > 0 && tokens > w.limits.TPM {
+	switch l := w.limits; {
+	case l.TPM < 0 || l.RPM < 0 || l.Window < 0 || l.MaxWait < 0 || tokens < 0:
+		// Any of these would let more through than was meant.
+		return nil, fmt.Errorf("pace: nothing may be negative, in the limits %+v or the request's %d tokens", l, tokens)
+	case l.TPM > 0 && tokens > l.TPM:
 		return nil, ErrTooLarge
 	}
 	var waited, lead time.Duration

@@ -23,6 +23,9 @@ type Chain []Link
 
 // Generate implements llm.Provider.
 func (c Chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	if len(c) == 0 {
+		return llm.Reply{}, &llm.Error{Kind: llm.NotBilled, Err: errors.New("failover: the chain has no links")}
+	}
 	var failures []error
 	for _, link := range c {
 		reply, err := link.Provider.Generate(ctx, req)
@@ -38,7 +41,7 @@ func (c Chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 // room, for the shortest of their waits, and unfunded only if all are.
 func sum(failures []error) *llm.Error {
 	all := &llm.Error{Kind: llm.NotBilled, Err: errors.Join(failures...)}
-	if len(failures) > 0 && !slices.ContainsFunc(failures, func(err error) bool { return llm.Classify(err).Kind != llm.Unfunded }) {
+	if !slices.ContainsFunc(failures, func(err error) bool { return llm.Classify(err).Kind != llm.Unfunded }) {
 		all.Kind = llm.Unfunded
 	}
 	for _, err := range failures {

@@ -62,3 +62,8 @@ func TestAWholeChainFailsForItsMostHopefulReason(t *testing.T) {
 		assert.Equal(t, tc.wait, llm.Classify(err).RetryAfter)
 	}
 }
+
+func TestAnEmptyChainSaysSo(t *testing.T) {
+	_, _, err := try(t)
+	assert.EqualError(t, err, "failover: the chain has no links (not billed)")
+}

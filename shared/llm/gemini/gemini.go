@@ -40,6 +40,10 @@ type Provider struct {
 
 // New builds a Provider. It sends no request.
 func New(ctx context.Context, cfg Config) (*Provider, error) {
+	if cfg.APIKey == "" && cfg.Project == "" {
+		// The SDK would go looking for a project and credentials, when a key was meant.
+		return nil, errors.New("gemini: the Config has no APIKey, and no Project for Vertex AI")
+	}
 	cc := &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: cfg.APIKey}
 	if cfg.APIKey == "" {
 		cc = &genai.ClientConfig{Backend: genai.BackendVertexAI, Project: cfg.Project, Location: cfg.Location}

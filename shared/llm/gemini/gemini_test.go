@@ -128,6 +128,11 @@ func TestTheRequestHoldsWhatWasAskedAndNoMore(t *testing.T) {
 	})
 }
 
+func TestAMissingKeyIsNamedAndNotTakenForVertex(t *testing.T) {
+	_, err := New(t.Context(), Config{Model: "m"})
+	assert.ErrorContains(t, err, "no APIKey")
+}
+
 func TestAnOfferToContinueIsNotTakenUp(t *testing.T) {
 	wholeAndStreamed(t, "continuation", func(t *testing.T, req llm.Request) {
 		s := serve(t, with(200, `{"candidates":[{"content":{"parts":[{"text":"Hel"}]},"finishReason":"CONTINUATION","continuationToken":"bW9yZQ=="}]}`))
