@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hadome/hadome/internal/app"
+	"github.com/hadome/hadome/internal/emulator"
 	"github.com/hadome/hadome/internal/refusal"
 )
 
@@ -19,6 +21,23 @@ func TestASpikeOverEightOptimisticInstancesAdmitsExactlyTheCap(t *testing.T) {
 		assert.Equal(t, map[refusal.Reason]int{answered: 150, refusal.GlobalCap: 50}, w.crowd(200, "extract"))
 		assert.Equal(t, 150, w.Model.Count())
 		assert.Equal(t, 150, w.today().Metered)
+		assert.Zero(t, w.today().Held)
+	})
+}
+
+// A deployment that changes the mode replaces the functions one at a time.
+func TestInstancesInDifferentModesKeepToOneCap(t *testing.T) {
+	s := setup{yaml: optimistic, set: map[string]string{"limits.global_per_day": "50"}, instances: 2, storeTimeout: time.Minute}
+	onBoth(t, s, func(t *testing.T, w *world) {
+		locking := *w.policy
+		locking.Transactions = "locking"
+		for range 2 {
+			w.instances = append(w.instances, w.start(emulator.InstanceOptions{Config: app.Config{Policy: &locking}}))
+		}
+
+		assert.Equal(t, map[refusal.Reason]int{answered: 50, refusal.GlobalCap: 50}, w.crowd(100, "extract"))
+		assert.Equal(t, 50, w.Model.Count())
+		assert.Equal(t, 50, w.today().Metered)
 		assert.Zero(t, w.today().Held)
 	})
 }

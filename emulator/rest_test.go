@@ -175,6 +175,7 @@ func TestAFloodAgainstARestingChainIsAnsweredFromMemory(t *testing.T) {
 
 	// Ten calls are admitted and given back, at six reads and six writes each.
 	stats := w.Firestore.Stats()
+	t.Logf("%d reads, %d writes", stats.Reads, stats.Writes)
 	assert.Less(t, stats.Reads, int64(120))
 	assert.Less(t, stats.Writes, int64(120))
 	assert.Zero(t, w.today().Calls.Used)
