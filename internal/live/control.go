@@ -126,7 +126,8 @@ func (s *Source) override(ctx context.Context, keys []string, edit func(override
 	if err := s.ledger.NoteLimits(ctx, p.Local(s.now()), p.Limits.GlobalPerDay, p.Limits.Budget.PerDay); err != nil {
 		s.log.WarnContext(ctx, "the change is in force, but today's report may show the old cap", "error", err)
 	}
-	m := Moved{Before: s.overridden(ctx, found), After: p}
+	before, _ := s.overridden(ctx, found)
+	m := Moved{Before: before, After: p}
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		m.Values = append(m.Values, Value{Key: key, Old: valueAt(m.Before, key), New: valueAt(m.After, key)})
 	}

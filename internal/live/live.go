@@ -26,8 +26,21 @@ const maxAge = 4 * time.Second
 type State struct {
 	Policy *policy.Policy
 	ledger.Control
+	// Ignored is those of the Overrides that do not fit the policy file.
+	Ignored map[string]string
 
 	readAt time.Time
+}
+
+// Applied is those of the Overrides that are in force. It is never nil.
+func (s *State) Applied() map[string]string {
+	applied := map[string]string{}
+	for key, value := range s.Overrides {
+		if _, ignored := s.Ignored[key]; !ignored {
+			applied[key] = value
+		}
+	}
+	return applied
 }
 
 // Source reads the State, and remembers it briefly.
@@ -82,9 +95,9 @@ func (s *Source) Change(ctx context.Context, edit func(*ledger.Control) error) (
 func (s *Source) adopt(ctx context.Context, control ledger.Control, readAt time.Time) *State {
 	state := &State{Control: control, readAt: readAt}
 	if last := s.latest.Load(); last != nil && maps.Equal(last.Overrides, control.Overrides) {
-		state.Policy = last.Policy
+		state.Policy, state.Ignored = last.Policy, last.Ignored
 	} else {
-		state.Policy = s.overridden(ctx, control.Overrides)
+		state.Policy, state.Ignored = s.overridden(ctx, control.Overrides)
 	}
 	s.latest.Store(state)
 	return state
@@ -92,9 +105,9 @@ func (s *Source) adopt(ctx context.Context, control ledger.Control, readAt time.
 
 // overridden applies every override that fits. One may not, if it was set under
 // another policy file, and that must not lift the others.
-func (s *Source) overridden(ctx context.Context, overrides map[string]string) *policy.Policy {
+func (s *Source) overridden(ctx context.Context, overrides map[string]string) (_ *policy.Policy, ignored map[string]string) {
 	if p, err := s.file.With(overrides); err == nil {
-		return p
+		return p, nil
 	}
 	// Keys are tried with their siblings, since a rule such as burst needs both of its.
 	groups := map[string]map[string]string{}
@@ -108,13 +121,14 @@ func (s *Source) overridden(ctx context.Context, overrides map[string]string) *p
 		}
 		groups[parent][key] = value
 	}
-	p := s.file
+	p, ignored := s.file, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if next, err := p.With(groups[name]); err == nil {
 			p = next
 		} else {
+			maps.Copy(ignored, groups[name])
 			s.log.WarnContext(ctx, "a live override does not fit the policy, and is ignored", "key", name, "error", err)
 		}
 	}
-	return p
+	return p, ignored
 }

@@ -14,10 +14,19 @@ import (
 type controls struct {
 	PausedAll bool `json:"pausedAll"`
 	// Paused names each served feature that is stopped, by either kind of pause.
-	Paused    []string           `json:"paused"`
-	Overrides map[string]string  `json:"overrides"`
-	Resting   map[string]resting `json:"resting"`
+	Paused []string `json:"paused"`
+	overrides
+	Resting map[string]resting `json:"resting"`
 }
+
+// overrides are the caps and budgets that have been set live. Applied is nil when
+// they could not be read.
+type overrides struct {
+	Applied map[string]string `json:"overrides,omitzero"`
+	Ignored map[string]string `json:"ignoredOverrides,omitempty"`
+}
+
+func overridesOf(s *live.State) overrides { return overrides{s.Applied(), s.Ignored} }
 
 // resting is a provider that is not called before Until. An unfunded one is
 // listed until it has answered again.
@@ -29,9 +38,8 @@ type resting struct {
 
 func controlsOf(s *live.State, now time.Time) *controls {
 	p := s.Policy
-	c := &controls{PausedAll: s.PausedAll, Overrides: map[string]string{}, Resting: map[string]resting{}}
+	c := &controls{PausedAll: s.PausedAll, overrides: overridesOf(s), Resting: map[string]resting{}}
 	c.Paused = slices.DeleteFunc(p.Served(), func(name string) bool { return !s.IsPaused(name) })
-	maps.Copy(c.Overrides, s.Overrides)
 	for name, rest := range s.Resting(now) {
 		c.Resting[name] = resting{rest.Unfunded, p.Local(rest.Since), p.Local(rest.Until)}
 	}
@@ -50,13 +58,16 @@ func (c *controls) lines() string {
 			fmt.Fprintf(&b, "Resting: %s, after a rate limit, until %s\n", name, r.Until.Format(time.DateTime))
 		}
 	}
-	return b.String() + overrideLines(c.Overrides)
+	return b.String() + c.overrides.lines()
 }
 
-func overrideLines(overrides map[string]string) string {
+func (o overrides) lines() string {
 	var b strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(overrides)) {
-		fmt.Fprintf(&b, "Override: %s = %s\n", key, overrides[key])
+	for _, key := range slices.Sorted(maps.Keys(o.Applied)) {
+		fmt.Fprintf(&b, "Override: %s = %s\n", key, o.Applied[key])
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Ignored)) {
+		fmt.Fprintf(&b, "Ignored override: %s = %s does not fit this policy; `hadome unset` removes it\n", key, o.Ignored[key])
 	}
 	return b.String()
 }

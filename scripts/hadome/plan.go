@@ -28,11 +28,10 @@ type outlook struct {
 	plan.Plan
 	Currency *converted   `json:"currency,omitempty"`
 	RealUse  plan.RealUse `json:"last7Days"`
-	// Overrides is nil when they could not be read.
-	Overrides map[string]string `json:"overrides,omitzero"`
-	Proposal  *plan.Proposal    `json:"proposal,omitempty"`
-	LeftOut   []string          `json:"leftOut"`
-	Warnings  []string          `json:"warnings"`
+	overrides
+	Proposal *plan.Proposal `json:"proposal,omitempty"`
+	LeftOut  []string       `json:"leftOut"`
+	Warnings []string       `json:"warnings"`
 
 	policy *policy.Policy
 }
@@ -121,7 +120,7 @@ func readOutlook(ctx context.Context, t target, now time.Time) (outlook, error) 
 		week = append(week, quota.DaysAgo(state.Policy.Local(now), back))
 	}
 	return outlook{
-		policy: state.Policy, Overrides: controlsOf(state, now).Overrides,
+		policy: state.Policy, overrides: overridesOf(state),
 		RealUse: plan.Used(report.Days(ctx, books.Ledger, state.Policy, now, week...)),
 	}, nil
 }

@@ -21,15 +21,15 @@ var bindingLimits = map[plan.Limit]string{
 func (o outlook) print(out io.Writer) error {
 	p := o.policy
 	source, _ := p.Source()
-	overrides := overrideLines(o.Overrides)
-	if o.Overrides == nil {
-		overrides = "Overrides could not be read, so this is the policy file alone."
+	overridden := o.lines()
+	if o.Applied == nil {
+		overridden = "Overrides could not be read, so this is the policy file alone."
 	}
 	return printText(out,
 		fmt.Sprintf("%s (%s): %d calls a day, on %s", p.Name, source, p.Limits.GlobalPerDay, describeChain(p)),
 		"Worst month: "+worstMonthLines(p, o.Plan),
 		o.worstGrid()+"\nEach feature's row is its worst if it alone is called, so the rows do not add up.",
-		overrides,
+		overridden,
 		o.realUseGrid(),
 		o.firestoreLines(),
 		"Left out:\n"+prefixed("  - ", o.LeftOut),

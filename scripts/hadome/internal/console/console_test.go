@@ -241,12 +241,14 @@ func TestTodayJoinsTheHistoryAtMidnight(t *testing.T) {
 func TestOverridesAndRestsAreShown(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.Live.Change(t.Context(), func(c *ledger.Control) error {
-		c.Overrides["limits.global_per_day"] = "0"
+		c.Overrides["limits.global_per_day"], c.Overrides["features.gone.per_day"] = "0", "5"
 		c.Rests["gemini"] = ledger.Rest{Since: noon, Until: noon.Add(time.Minute)}
 		return nil
 	})
 	require.NoError(t, err)
-	for _, want := range []string{"limits.global_per_day = 0", "At the limit", "rests until 2026-12-25 12:01:00"} {
+	for _, want := range []string{
+		"limits.global_per_day = 0</code></p>", "features.gone.per_day = 5</code> does not fit", "At the limit", "rests until 2026-12-25 12:01:00",
+	} {
 		assert.Contains(t, w.english(), want)
 	}
 	w.advance(time.Minute)
