@@ -11,35 +11,38 @@ import (
 
 const users = 200
 
-// alone times one call at a time. The contenders take turns, so that a machine or a
-// JVM whose speed drifts favours none of them.
+// alone times one call at a time.
 func (b *bench) alone(ctx context.Context) error {
 	var rows []table.Row
 	for _, on := range b.backends {
 		all := slices.Concat([]contender{lockingFloor, locking, optimisticFloor, optimistic}, b.peers)
 		all = slices.DeleteFunc(all, func(c contender) bool { return !b.wants("alone/" + on.name + "/" + c.name) })
-		tallies := make([]tally, len(all))
-		for turn := range 5 * len(all) {
-			i := turn % len(all)
-			err := with(ctx, on, all[i], arena{globalCap: noCap}, 1, func(t *trial) {
-				calls := func() {
-					for n := range 20 {
-						t.call(ctx, n%10)
-					}
-				}
-				calls() // to warm up
-				tallies[i] = tallies[i].plus(t.measure(calls))
-			})
-			if err != nil {
-				return err
+		err := withEach(ctx, on, all, arena{globalCap: noCap}, func(trials []*trial) {
+			for i, m := range inTurns(ctx, trials) {
+				rows = append(rows, table.Row{on.name, all[i].name, ms(m.percentile(50)), m.perCall(m.rpcs), m.perCall(m.reads), m.perCall(m.writes)})
 			}
-		}
-		for i, m := range tallies {
-			rows = append(rows, table.Row{on.name, all[i].name, ms(m.percentile(50)), m.perCall(m.rpcs), m.perCall(m.reads), m.perCall(m.writes)})
+		})
+		if err != nil {
+			return err
 		}
 	}
 	printTable("One call alone", table.Row{"Emulator", "Guard", "Median ms", "RPCs", "Reads", "Writes"}, rows)
 	return nil
+}
+
+// inTurns has the trials make one call each, round after round, so that a machine or
+// a JVM whose speed drifts favours none of them.
+func inTurns(ctx context.Context, trials []*trial) []tally {
+	const warmUp, rounds = 50, 200
+	tallies := make([]tally, len(trials))
+	for round := range warmUp + rounds {
+		for i, t := range trials {
+			if m := t.measure(func() { t.call(ctx, round%10) }); round >= warmUp {
+				tallies[i] = tallies[i].plus(m)
+			}
+		}
+	}
+	return tallies
 }
 
 // throughput has every user call again as soon as they are answered.

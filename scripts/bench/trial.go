@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -47,6 +48,19 @@ func with(ctx context.Context, on backend, c contender, a arena, instances int, 
 	}
 	use(t)
 	return ctx.Err()
+}
+
+// withEach is with for one instance each of several contenders, all running at once.
+func withEach(ctx context.Context, on backend, all []contender, a arena, use func([]*trial)) error {
+	if len(all) == 0 {
+		use(nil)
+		return nil
+	}
+	var restErr error
+	err := with(ctx, on, all[0], a, 1, func(first *trial) {
+		restErr = withEach(ctx, on, all[1:], a, func(rest []*trial) { use(slices.Insert(rest, 0, first)) })
+	})
+	return cmp.Or(restErr, err)
 }
 
 // call makes one call as the nth user.
