@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"reflect"
 
 	"cloud.google.com/go/firestore"
 	"google.golang.org/grpc"
@@ -40,9 +39,9 @@ func withLocks(ctx context.Context, client *firestore.Client, decide func(*docum
 			switch {
 			case err != nil:
 			case doc == nil:
-				err = tx.Delete(client.Doc(key))
+				err = tx.Delete(docs.ref(key))
 			default:
-				err = tx.Set(client.Doc(key), doc)
+				err = tx.Set(docs.ref(key), doc)
 			}
 		}
 		return hideAbort(err)
@@ -62,47 +61,4 @@ func hideAbort(err error) error {
 		return status.Error(codes.FailedPrecondition, "aborted: "+status.Convert(err).Message())
 	}
 	return err
-}
-
-func optimistically(ctx context.Context, client *firestore.Client, decide func(*documents) error) error {
-	docs := unlocked(ctx, client)
-	if err := decide(docs); err != nil || len(docs.written) == 0 {
-		return err
-	}
-	batch := client.Batch() //nolint:staticcheck // nothing else commits atomically without a transaction
-	for key, doc := range docs.written {
-		switch ref, read := client.Doc(key), docs.read[key]; {
-		case doc == nil && read.Exists():
-			batch.Delete(ref, firestore.LastUpdateTime(read.UpdateTime))
-		case doc == nil:
-			batch.Delete(ref)
-		case read == nil:
-			batch.Set(ref, doc)
-		case read.Exists():
-			batch.Update(ref, changes(docs.original[key], doc), firestore.LastUpdateTime(read.UpdateTime))
-		default:
-			batch.Create(ref, doc)
-		}
-	}
-	_, err := batch.Commit(ctx)
-	return err
-}
-
-// changes is the fields in which doc differs from was, or all if was is nil. Set
-// would be simpler, but takes no precondition. The first field is always among
-// them, since an update needs one.
-func changes(was, doc Document) []firestore.Update {
-	before, after := reflect.ValueOf(was), reflect.ValueOf(doc)
-	var updates []firestore.Update
-	for _, f := range reflect.VisibleFields(after.Type()) {
-		name := f.Tag.Get("firestore")
-		if name == "" {
-			continue
-		}
-		value := after.FieldByIndex(f.Index).Interface()
-		if updates == nil || was == nil || !reflect.DeepEqual(before.FieldByIndex(f.Index).Interface(), value) {
-			updates = append(updates, firestore.Update{FieldPath: firestore.FieldPath{name}, Value: value})
-		}
-	}
-	return updates
 }

@@ -101,6 +101,14 @@ func unlocked(ctx context.Context, client *firestore.Client) *documents {
 	})
 }
 
+// ref is the reference to the document at key, which is built only once.
+func (d *documents) ref(key string) *firestore.DocumentRef {
+	if snap := d.read[key]; snap != nil {
+		return snap.Ref
+	}
+	return d.client.Doc(key)
+}
+
 // fetch reads, in one round trip, those of keys that have not been read.
 func (d *documents) fetch(keys ...string) error {
 	var wanted []string
