@@ -37,38 +37,30 @@ reported, and sent, as unavailable, and the command then exits non-zero.`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, out := cmd.Context(), cmd.OutOrStdout()
-			cfg, err := t.find(ctx)
-			if err != nil {
+			return t.withBooks(ctx, func(books *app.Books) error {
+				now := books.Policy.Local(books.Now())
+				date, err := parseDay(day, now)
+				if err != nil {
+					return err
+				}
+				p, _, figures := readDay(ctx, books, date)
+				message := report.Morning(p, figures, now)
+				if asJSON {
+					err = printJSON(out, struct {
+						report.Day
+						Text string `json:"text"`
+					}{figures, message.Text})
+				} else {
+					err = printText(out, message.Text)
+				}
+				if send && err == nil {
+					err = sendReport(cmd, books, message)
+				}
+				if figures.Err != nil {
+					err = errors.Join(err, fmt.Errorf("%s is unavailable: %w", date, figures.Err))
+				}
 				return err
-			}
-			now := cfg.Policy.Local(time.Now())
-			date, err := parseDay(day, now)
-			if err != nil {
-				return err
-			}
-			books, err := app.OpenBooks(ctx, cfg)
-			if err != nil {
-				return err
-			}
-			defer books.Close()
-
-			p, _, figures := readDay(ctx, books, date)
-			message := report.Morning(p, figures, now)
-			if asJSON {
-				err = printJSON(out, struct {
-					report.Day
-					Text string `json:"text"`
-				}{figures, message.Text})
-			} else {
-				err = printText(out, message.Text)
-			}
-			if send && err == nil {
-				err = sendReport(cmd, books, message)
-			}
-			if figures.Err != nil {
-				err = errors.Join(err, fmt.Errorf("%s is unavailable: %w", date, figures.Err))
-			}
-			return err
+			})
 		},
 	}
 	cmd.Flags().StringVar(&day, "day", "yesterday", "the `day` in the policy's time zone: YYYY-MM-DD, today or yesterday")
