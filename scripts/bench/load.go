@@ -17,7 +17,7 @@ func (b *bench) alone(ctx context.Context) error {
 	for _, on := range b.backends {
 		all := slices.Concat([]contender{lockingFloor, locking, optimisticFloor, optimistic}, b.peers)
 		all = slices.DeleteFunc(all, func(c contender) bool { return !b.wants("alone/" + on.name + "/" + c.name) })
-		err := withEach(ctx, on, all, arena{globalCap: noCap}, func(trials []*trial) {
+		err := withEach(ctx, on, all, arena{globalCap: noCap}, 1, func(trials []*trial) {
 			for i, m := range inTurns(ctx, trials) {
 				rows = append(rows, table.Row{on.name, all[i].name, ms(m.percentile(50)), m.perCall(m.rpcs), m.perCall(m.reads), m.perCall(m.writes)})
 			}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,36 +30,28 @@ type tally struct {
 }
 
 // with starts instances of c, runs use on them, and stops them.
-func with(ctx context.Context, on backend, c contender, a arena, instances int, use func(*trial)) (err error) {
-	a.addr, a.project = on.Addr(), "demo-"+strings.ToLower(rand.Text())
-	t := &trial{on: on, project: a.project}
-	defer func() {
-		for _, i := range t.instances {
-			err = errors.Join(err, i.close())
-		}
-	}()
-	for range instances {
-		i, err := c.start(ctx, a)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-		t.instances = append(t.instances, i)
-	}
-	use(t)
-	return ctx.Err()
+func with(ctx context.Context, on backend, c contender, a arena, instances int, use func(*trial)) error {
+	return withEach(ctx, on, []contender{c}, a, instances, func(trials []*trial) { use(trials[0]) })
 }
 
-// withEach is with for one instance each of several contenders, all running at once.
-func withEach(ctx context.Context, on backend, all []contender, a arena, use func([]*trial)) error {
-	if len(all) == 0 {
-		use(nil)
-		return nil
+// withEach is with for several contenders at once, each in a trial of its own.
+func withEach(ctx context.Context, on backend, all []contender, a arena, instances int, use func([]*trial)) (err error) {
+	var trials []*trial
+	for _, c := range all {
+		a.addr, a.project = on.Addr(), "demo-"+strings.ToLower(rand.Text())
+		t := &trial{on: on, project: a.project}
+		for range instances {
+			i, startErr := c.start(ctx, a)
+			if startErr != nil {
+				return fmt.Errorf("%s: %w", c.name, startErr)
+			}
+			defer func() { err = errors.Join(err, i.close()) }()
+			t.instances = append(t.instances, i)
+		}
+		trials = append(trials, t)
 	}
-	var restErr error
-	err := with(ctx, on, all[0], a, 1, func(first *trial) {
-		restErr = withEach(ctx, on, all[1:], a, func(rest []*trial) { use(slices.Insert(rest, 0, first)) })
-	})
-	return cmp.Or(restErr, err)
+	use(trials)
+	return ctx.Err()
 }
 
 // call makes one call as the nth user.
